@@ -1,0 +1,206 @@
+use super::index::{Block, Extent, Index};
+use super::masks::{self, OverMasks};
+use super::write::Object;
+use super::*;
+use crate::random::Random;
+
+/// Each piece in short: a record's `n`, `!` for damage and `deep`; then what is left over.
+fn pieces(bytes: &[u8]) -> String {
+    let mut found: Vec<String> = Vec::new();
+    let done = Scanner::default().split(bytes, true, &mut |piece, _| {
+        found.push(match piece {
+            Piece::Record(record) => record.get("n").int().map_or("?".into(), |n| n.to_string()),
+            Piece::Damaged => "!".into(),
+            Piece::TooDeep => "deep".into(),
+        });
+    });
+    found.dedup_by(|a, b| a == "!" && b == "!");
+    found.extend((done < bytes.len()).then(|| "…".into()));
+    found.join(" ")
+}
+
+fn with_text<T>(json: &str, read: impl FnOnce(Text) -> T) -> T {
+    let record = format!("{{\"t\":\"{json}\"}}");
+    Scanner::default().document(record.as_bytes(), |record| read(record.get("t").text())).unwrap()
+}
+
+#[test]
+fn lines_are_parted_into_records() {
+    for (input, wanted) in [
+        ("{\"n\":1}\n{\"n\":2}\n", "1 2"),
+        ("\u{feff}{\"n\":1}\r\n\n \t\n { \"n\" : 2 } \n", "1 2"),
+        ("{\"n\":1}{\"n\":2} {\"n\":3}\n", "1 2 3"),
+        ("{\"n\":1}\0\0\0{\"n\":2}", "1 2"),
+        ("{\"n\":1}\n{\"n\":", "1 …"),
+        ("{\"n\":1}{\"a\":{\"n\":2}", "1 …"),
+        ("{\"a\":\"torn\n{\"n\":2}\n", "! 2"),
+        ("{\"a\":\"torn }}{\"n\":2}\n", "! 2"),
+        ("{\"a\":\"torn{\"n\":2}", "! 2"),
+        ("{\"a\":{\"n\":2}{\"n\":3}{\"b\":[{\"n\":4}\n", "! 2 3 ! 4"),
+        ("{\"a\":1 2,\"n\":1}\n{\"n\":2}\n", "? ! 2"),
+        ("text\":{\"n\":1},\"b\":2}\n{\"n\":2}\n", "! 2"),
+        ("[1]\nprose\n{\"n\":2}\n", "! 2"),
+    ] {
+        assert_eq!(pieces(input.as_bytes()), wanted, "{input:?}");
+    }
+}
+
+#[test]
+fn nesting_is_limited_exactly() {
+    for (levels, wanted) in [(MAX_DEPTH, "1 2"), (MAX_DEPTH + 1, "deep 2"), (100_000, "deep 2")] {
+        let line =
+            format!("{{\"a\":{}{},\"n\":1}}{{\"n\":2}}\n", "[".repeat(levels - 1), "]".repeat(levels - 1));
+        assert_eq!(pieces(line.as_bytes()), wanted);
+        assert_eq!(pieces(line.replace("}{", "}\n{").as_bytes()), wanted);
+    }
+}
+
+#[test]
+fn a_record_torn_anywhere_costs_no_other() {
+    let torn = r#"{"a":"x \" \\ \u00e9 {y}}","b":[1,{"c":null},"z"],"d":{"e":-1.5}, "f":true}"#;
+    for cut in 1..torn.len() {
+        for whole in [r#"{"n":7,"m":{"k":[]}}"#, r#"{ "n" : 7 }"#] {
+            let line = format!("{{\"n\":6}}{}{whole}{{\"n\":8}}\n", &torn[..cut]);
+            let found = pieces(line.as_bytes()).replace("? ", "");
+            assert!(found.starts_with("6 !") && found.ends_with("! 7 8"), "{line}: {found}");
+        }
+    }
+}
+
+/// The index, a byte at a time.
+fn naive_index(bytes: &[u8]) -> (Extent, Vec<usize>) {
+    let (mut inside, mut escaped, mut depth, mut marks) = (false, false, 0, Vec::new());
+    for (at, &byte) in bytes.iter().enumerate() {
+        match byte {
+            b'\n' | 0 => return (Extent::Suspect, marks),
+            b'"' if !escaped => inside = !inside,
+            b'{' | b'[' if !inside => depth += 1,
+            b'}' | b']' if !inside => depth -= 1,
+            _ => {
+                escaped = byte == b'\\' && !escaped;
+                continue;
+            }
+        }
+        escaped = false;
+        marks.push(at);
+        if depth == 0 {
+            return (Extent::Closed(at + 1), marks);
+        }
+    }
+    (Extent::Unfinished, marks)
+}
+
+#[test]
+fn every_kernel_agrees_with_a_naive_scan() {
+    let mut random = Random(3);
+    let alphabet = ["\"", "\\", "\\\\\\", "{", "[", "[", "}", "]", "a", "é", ";[=]|", "plain words and more"];
+    for round in 0..20_000 {
+        let end = random.pick(&["", "\n", "\0}"]);
+        let input = format!("{{{}{end}{}", random.text(&alphabet, 80), random.text(&alphabet, 9));
+        let bytes = input.as_bytes();
+        let (mut blocks, mut other) = (Vec::new(), Vec::new());
+        let extent = Index { bytes, blocks: &mut blocks, trusted: false }.run(masks::portable);
+        let best = masks::with_best_kernel(Index { bytes, blocks: &mut other, trusted: false });
+        assert_eq!((&best, &other), (&extent, &blocks), "round {round}");
+        #[cfg(target_arch = "x86_64")]
+        {
+            let sse2 = Index { bytes, blocks: &mut other, trusted: false }.run(masks::x86::sse2);
+            assert_eq!((&sse2, &other), (&extent, &blocks), "round {round}");
+        }
+        let (wanted, marks) = naive_index(bytes);
+        let bits = |block: Block| block.quotes | block.opens | block.closes;
+        let marked = (0..blocks.len() * 64).filter(|at| bits(blocks[at / 64]) >> (at % 64) & 1 == 1);
+        assert_eq!((extent, marked.take(marks.len()).collect()), (wanted, marks), "{input:?}");
+    }
+}
+
+#[test]
+fn any_bytes_can_be_walked() {
+    fn walk(value: Value) -> usize {
+        _ = (value.int(), value.text().keep(Kept::Command), value.text().tokens().count(), value.get("n"));
+        1 + value.items().chain(value.members().map(|(_, value)| value)).map(walk).sum::<usize>()
+    }
+    let mut random = Random(4);
+    let alphabet =
+        ["{", "}", "[", "]", "\"", "\"n\":", ",", ":", "\\", "\\u", "d83d", "1", " ", "\n", "`${", "é"];
+    let mut walked = 0;
+    for _ in 0..50_000 {
+        let input = format!("{{{}}}\n{{\"n\":9}}\n", random.text(&alphabet, 24));
+        Scanner::default().split(input.as_bytes(), true, &mut |piece, _| {
+            if let Piece::Record(record) = piece {
+                walked += walk(record);
+            }
+        });
+        assert!(pieces(input.as_bytes()).ends_with('9'), "{input:?}");
+    }
+    assert!(walked > 100_000);
+}
+
+#[test]
+fn values_are_found_in_any_order_and_spacing() {
+    let record = br#"{ "b" : [ 1 , "x" , { "c" : true } ] , "skipped":{"a":"no"}, "a" : "yes", "z":null }"#;
+    Scanner::default()
+        .document(record, |record| {
+            let [a, b, z, absent] = record.fields(["a", "b", "z", "absent"]);
+            assert!(a.text().is("yes") && !z.exists() && !absent.get("more").first().exists());
+            assert_eq!((b.items().count(), b.first().int()), (3, Some(1)));
+            assert!(b.items().last().unwrap().get("c").is_true());
+        })
+        .unwrap();
+}
+
+#[test]
+fn kept_text_is_unescaped_and_valid() {
+    for (json, kind, wanted) in [
+        (r#"a\n\"b\"\\\/\u00e9\ud83e\udd80"#, Kept::Command, Some("a\n\"b\"\\/é🦀")),
+        (r"\ud83d x \udc9b\u12", Kept::Command, Some("\u{fffd} x \u{fffd}\u{fffd}")),
+        ("mcp__docs__look-up.v2", Kept::Name, Some("mcp__docs__look-up.v2")),
+        ("some prose", Kept::Name, None),
+        (r"two\nlines", Kept::Id, None),
+        ("", Kept::Path, None),
+    ] {
+        assert_eq!(with_text(json, |text| text.keep(kind)).as_deref(), wanted);
+    }
+}
+
+#[test]
+fn text_is_matched_through_its_escapes() {
+    with_text(r"\u003ctag\u003eExit code -3\\n\nlast\n", |text| {
+        assert_eq!(text.after("<tag>Exit code ").and_then(Text::int), Some(-3));
+        assert_eq!(text.lines().count(), 2);
+        assert!(text.past("\n").unwrap().before("\n").is("last"));
+        assert!(text.tail(10).past_last("\n").unwrap().is_empty());
+    });
+}
+
+#[test]
+fn embedded_objects_give_only_their_own_literal_fields() {
+    for (json, wanted) in [
+        (r#"{\"cmd\": \"echo \\\"a\\\"\\n\\u00e9\"}"#, Some("echo \"a\"\né")),
+        (r#"{x:{cmd:'no'}, /* cmd:'no' */ cmd:'it\\'s'}"#, Some("it's")),
+        (r#"{r:/['\"}]/, cmd:`a\nb \\${c}`}"#, Some("a\nb ${c}")),
+        (r#"{cmd:`ls ${`}`}`}"#, None),
+        (r#"{cmd:\"a\" + b}"#, None),
+        (r#"{cmd}"#, None),
+    ] {
+        let found =
+            with_text(json, |text| text.fields(["cmd"])[0].text().and_then(|cmd| cmd.keep(Kept::Command)));
+        assert_eq!(found.as_deref(), wanted, "{json}");
+    }
+}
+
+#[test]
+fn written_strings_read_back_and_hold_no_control() {
+    let mut random = Random(5);
+    for _ in 0..5_000 {
+        let alphabet =
+            ["\"", "\\", "\n", "\x1b", "\u{9b}", "\u{2028}", "\u{e0041}", "🦀", "sixteen plain bytes"];
+        let text = format!("x{}", random.text(&alphabet, 12));
+        let mut line = String::new();
+        Object::new(&mut line).field("absent", None::<i64>).field("t", &text).end();
+        assert!(line.starts_with("{\"t\": ") && !line.chars().any(crate::terminal::is_control), "{line}");
+        let back =
+            Scanner::default().document(line.as_bytes(), |record| record.get("t").text().keep(Kept::Command));
+        assert_eq!(back, Some(Some(text)));
+    }
+}

@@ -1,0 +1,278 @@
+//! A string that stays in the read buffer. It can be compared, searched and counted there;
+//! it has no `Display`, `Debug` or `as_str`, and `keep` is the one way to copy it out.
+
+use crate::hash;
+use crate::time::Time;
+
+/// Everything that may be copied out of a log.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kept {
+    Command,
+    Path,
+    /// Of a session, call, subagent, process or host.
+    Id,
+    /// Of a tool or a record type, or an agent's version.
+    Name,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Text<'a> {
+    raw: &'a [u8],
+    /// How many times it is escaped: twice for a string in the JSON or JavaScript inside a string.
+    layers: u8,
+}
+
+/// A byte as it stands, or a code point from a `\u` escape.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unit {
+    Byte(u8),
+    Escape(u32),
+}
+
+impl<'a> Text<'a> {
+    pub fn plain(raw: &'a [u8]) -> Self {
+        Text { raw, layers: 0 }
+    }
+
+    pub(super) fn escaped(raw: &'a [u8]) -> Self {
+        Text { raw, layers: 1 }
+    }
+
+    /// The same text, with one more layer of escapes to undo.
+    pub(super) fn unquoted(self) -> Self {
+        Text { layers: self.layers + 1, ..self }
+    }
+
+    /// Copies the text out. Ids and names must look like identifiers, so that prose in their place stays behind.
+    pub fn keep(self, kind: Kept) -> Option<String> {
+        let limit = match kind {
+            Kept::Command => usize::MAX,
+            Kept::Path => 32 * 1024,
+            Kept::Id => 200,
+            Kept::Name => 128,
+        };
+        let is_identifier = |byte: u8| byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\'' | b',' | b'<');
+        if self.is_empty()
+            || self.raw.len() > limit
+            || matches!(kind, Kept::Id | Kept::Name) && !self.bytes().all(is_identifier)
+        {
+            return None;
+        }
+        let mut bytes = Vec::with_capacity(self.raw.len());
+        let mut rest = self;
+        loop {
+            bytes.extend_from_slice(rest.take_plain(b'\\'));
+            match rest.unit() {
+                None => break,
+                Some(Unit::Byte(byte)) => bytes.push(byte),
+                Some(Unit::Escape(code)) => {
+                    bytes.extend(rest.character(code).encode_utf8(&mut [0; 4]).bytes())
+                }
+            }
+        }
+        Some(
+            String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
+        )
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.raw.is_empty()
+    }
+
+    #[inline]
+    pub fn is(self, pattern: &str) -> bool {
+        self.raw == pattern.as_bytes()
+            || self.raw.len() > pattern.len() && self.after(pattern).is_some_and(Text::is_empty)
+    }
+
+    /// Which of these words it is.
+    pub fn among(self, words: &[&'static str]) -> Option<&'static str> {
+        words.iter().copied().find(|word| word.as_bytes() == self.raw)
+    }
+
+    pub fn starts_with(self, pattern: &str) -> bool {
+        self.after(pattern).is_some()
+    }
+
+    pub fn starts_with_any(self, patterns: &[&str]) -> bool {
+        patterns.iter().any(|pattern| self.starts_with(pattern))
+    }
+
+    /// What follows `prefix`, if the text starts so. Patterns are ASCII.
+    #[inline]
+    pub fn after(mut self, prefix: &str) -> Option<Text<'a>> {
+        prefix.bytes().all(|wanted| self.byte() == Some(wanted)).then_some(self)
+    }
+
+    /// What stands before and after the first `needle`.
+    pub fn split(self, needle: &str) -> Option<(Text<'a>, Text<'a>)> {
+        let mut rest = self;
+        loop {
+            rest.take_plain(*needle.as_bytes().first()?);
+            if let Some(after) = rest.after(needle) {
+                return Some((self.up_to(rest), after));
+            }
+            rest.byte()?;
+        }
+    }
+
+    /// What follows the first `needle`.
+    pub fn past(self, needle: &str) -> Option<Text<'a>> {
+        Some(self.split(needle)?.1)
+    }
+
+    /// What follows the last `needle`.
+    pub fn past_last(self, needle: &str) -> Option<Text<'a>> {
+        std::iter::successors(self.past(needle), |rest| rest.past(needle)).last()
+    }
+
+    /// What stands before the first `needle`, or all of it.
+    pub fn before(self, needle: &str) -> Text<'a> {
+        self.split(needle).map_or(self, |(before, _)| before)
+    }
+
+    /// About the last `length` bytes, for matching a trailer without reading the rest.
+    pub fn tail(self, length: usize) -> Text<'a> {
+        let cut = self.raw.len().saturating_sub(length);
+        let escapes = self.raw[..cut].iter().rev().take_while(|&&byte| byte == b'\\').count();
+        Text { raw: &self.raw[cut - escapes..], ..self }
+    }
+
+    pub fn trim_start(self) -> Text<'a> {
+        self.skip_while(|byte| byte.is_ascii_whitespace())
+    }
+
+    /// The lines, without their `\n`. A last newline starts no line.
+    pub fn lines(self) -> impl Iterator<Item = Text<'a>> {
+        let mut rest = self;
+        std::iter::from_fn(move || {
+            let (line, after) =
+                (!rest.is_empty()).then(|| rest.split("\n").unwrap_or((rest, Text::default())))?;
+            rest = after;
+            Some(line)
+        })
+    }
+
+    /// The integer that it starts with.
+    pub fn int(self) -> Option<i64> {
+        let (sign, digits) = self.after("-").map_or((1, self), |digits| (-1, digits));
+        let mut digits = digits.bytes().take_while(u8::is_ascii_digit).map(|digit| i64::from(digit - b'0'));
+        let first = digits.next()?;
+        Some(sign * digits.try_fold(first, |sum, digit| sum.checked_mul(10)?.checked_add(digit))?)
+    }
+
+    pub fn time(self) -> Option<Time> {
+        Time::parse(self.raw)
+    }
+
+    /// Stands for an id that is only ever compared.
+    pub fn hash(self) -> u64 {
+        hash::of(self.raw)
+    }
+
+    fn bytes(mut self) -> impl Iterator<Item = u8> {
+        std::iter::from_fn(move || self.byte())
+    }
+
+    /// The part before `rest`, which is a later part of the same text.
+    pub(super) fn up_to(self, rest: Text) -> Text<'a> {
+        Text { raw: &self.raw[..self.raw.len() - rest.raw.len()], ..self }
+    }
+
+    pub(super) fn skip_while(mut self, skipped: impl Fn(u8) -> bool) -> Text<'a> {
+        loop {
+            let here = self;
+            if !self.byte().is_some_and(&skipped) {
+                return here;
+            }
+        }
+    }
+
+    /// Takes the bytes up to the next backslash or `stop`, eight at a time.
+    #[inline]
+    pub(super) fn take_plain(&mut self, stop: u8) -> &'a [u8] {
+        const ONES: u64 = u64::MAX / 0xff;
+        let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & ONES << 7;
+        let (words, rest) = self.raw.as_chunks::<8>();
+        let in_words = words.iter().enumerate().find_map(|(number, word)| {
+            let word = u64::from_le_bytes(*word);
+            let hits =
+                zero_bytes(word ^ (ONES * u64::from(b'\\'))) | zero_bytes(word ^ (ONES * u64::from(stop)));
+            (hits != 0).then(|| number * 8 + hits.trailing_zeros() as usize / 8)
+        });
+        let in_rest =
+            || words.len() * 8 + rest.iter().take_while(|&&byte| byte != b'\\' && byte != stop).count();
+        let (plain, after) = self.raw.split_at(in_words.unwrap_or_else(in_rest));
+        self.raw = after;
+        plain
+    }
+
+    /// Takes the next byte. An escape for anything but ASCII reads as 0xff, which no pattern holds.
+    #[inline]
+    pub(super) fn byte(&mut self) -> Option<u8> {
+        Some(match self.unit()? {
+            Unit::Byte(byte) => byte,
+            Unit::Escape(_) => 0xff,
+        })
+    }
+
+    #[inline]
+    fn unit(&mut self) -> Option<Unit> {
+        let (&first, rest) = self.raw.split_first()?;
+        if first == b'\\' {
+            return self.unescape(self.layers);
+        }
+        self.raw = rest;
+        Some(Unit::Byte(first))
+    }
+
+    /// Undoes `layers` of escapes. JavaScript's include JSON's, so one reader serves both.
+    fn unescape(&mut self, layers: u8) -> Option<Unit> {
+        let Some(outer) = layers.checked_sub(1) else {
+            return self.raw.split_off_first().map(|&byte| Unit::Byte(byte));
+        };
+        loop {
+            let first = self.unescape(outer)?;
+            if first != Unit::Byte(b'\\') {
+                return Some(first);
+            }
+            return Some(match self.unescape(outer)? {
+                Unit::Byte(b'\n') => continue,
+                Unit::Byte(b'n') => Unit::Byte(b'\n'),
+                Unit::Byte(b't') => Unit::Byte(b'\t'),
+                Unit::Byte(b'r') => Unit::Byte(b'\r'),
+                Unit::Byte(b'b') => Unit::Byte(8),
+                Unit::Byte(b'v') => Unit::Byte(11),
+                Unit::Byte(b'f') => Unit::Byte(12),
+                Unit::Byte(b'0') => Unit::Byte(0),
+                Unit::Byte(b'x') => self.hexadecimal(2),
+                Unit::Byte(b'u') => self.hexadecimal(4),
+                other => other,
+            });
+        }
+    }
+
+    /// The code in the next `length` digits, or in `{…}`.
+    fn hexadecimal(&mut self, length: usize) -> Unit {
+        let braced = self.raw.starts_with(b"{");
+        let (skip, most) = if braced { (1, 6) } else { (0, length) };
+        let digits = self.raw[skip..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(16));
+        let (count, code) = digits.fold((0, 0), |(count, code), digit| (count + 1, code << 4 | digit));
+        self.raw = self.raw.get(count + 2 * skip..).unwrap_or_default();
+        match code {
+            _ if count < length && !braced => Unit::Escape(char::REPLACEMENT_CHARACTER.into()),
+            ..0x80 => Unit::Byte(code as u8),
+            _ => Unit::Escape(code),
+        }
+    }
+
+    /// Completes a surrogate pair; half of one becomes U+FFFD.
+    fn character(&mut self, mut code: u32) -> char {
+        let mut ahead = *self;
+        if let (0xd800..0xdc00, Some(Unit::Escape(low @ 0xdc00..0xe000))) = (code, ahead.unit()) {
+            code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
+            *self = ahead;
+        }
+        char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)
+    }
+}

@@ -1,0 +1,200 @@
+//! Instants, and the calendar arithmetic that needs no time zone.
+
+use std::ops::{Add, Sub};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+const MICROS: i64 = 1_000_000;
+pub const DAY: Duration = Duration::from_secs(86_400);
+
+/// Microseconds since 1970, UTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(pub i64);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Date {
+    pub year: i64,
+    pub month: i64,
+    pub day: i64,
+}
+
+impl Time {
+    pub const MIN: Time = Time(i64::MIN);
+
+    pub fn now() -> Time {
+        SystemTime::now().into()
+    }
+
+    pub fn from_seconds(seconds: i64) -> Time {
+        Time(seconds.saturating_mul(MICROS))
+    }
+
+    /// `None` outside the years 1970 to 9999.
+    pub fn from_millis(millis: i64) -> Option<Time> {
+        (0..253_402_300_800_000).contains(&millis).then(|| Time(millis * 1000))
+    }
+
+    pub fn seconds(self) -> i64 {
+        self.0.div_euclid(MICROS)
+    }
+
+    /// Reads ISO 8601. A time with no offset is UTC, which is what agents write.
+    pub fn parse(text: &[u8]) -> Option<Time> {
+        let (head, mut rest) = text.split_at_checked(19)?;
+        let (hour, minute, second) = (digits(&head[11..13])?, digits(&head[14..16])?, digits(&head[17..])?);
+        let mut micros = 0;
+        if let [b'.', fraction @ ..] = rest {
+            let length = fraction.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            let kept = length.min(6);
+            micros = digits(&fraction[..kept])? * 10_i64.pow(6 - kept as u32);
+            rest = &fraction[length..];
+        }
+        let offset = match *rest {
+            [] | [b'Z' | b'z'] => 0,
+            [sign @ (b'+' | b'-'), a, b, b':', c, d] | [sign @ (b'+' | b'-'), a, b, c, d] => {
+                (digits(&[a, b])? * 60 + digits(&[c, d])?) * if sign == b'+' { 60 } else { -60 }
+            }
+            _ => return None,
+        };
+        let seconds = Date::parse(&head[..10])?.days() * 86_400 + hour * 3600 + minute * 60 + second - offset;
+        let in_range =
+            hour < 24 && minute < 60 && second <= 60 && Time::from_millis(seconds * 1000).is_some();
+        in_range.then_some(Time(seconds * MICROS + micros))
+    }
+
+    /// ISO 8601 with `+00:00`, and six decimals or none.
+    pub fn write_utc(self, out: &mut String) {
+        let date = Date::from_days(self.seconds().div_euclid(86_400));
+        for (number, width, after) in [(date.year, 4, '-'), (date.month, 2, '-'), (date.day, 2, 'T')] {
+            write_digits(number, width, out);
+            out.push(after);
+        }
+        write_clock(self.seconds(), out);
+        if self.0 % MICROS != 0 {
+            out.push('.');
+            write_digits(self.0.rem_euclid(MICROS), 6, out);
+        }
+        out.push_str("+00:00");
+    }
+
+    /// How long after `earlier` this is; zero if it is not.
+    pub fn since(self, earlier: Time) -> Duration {
+        Duration::from_micros(self.0.saturating_sub(earlier.0).max(0) as u64)
+    }
+}
+
+/// `HH:MM:SS` of a count of seconds.
+pub fn write_clock(seconds: i64, out: &mut String) {
+    let seconds = seconds.rem_euclid(86_400);
+    write_digits(seconds / 3600, 2, out);
+    for part in [seconds / 60 % 60, seconds % 60] {
+        out.push(':');
+        write_digits(part, 2, out);
+    }
+}
+
+#[inline]
+fn write_digits(number: i64, width: u32, out: &mut String) {
+    for place in (0..width).rev() {
+        out.push(char::from(b'0' + (number as u32 / 10_u32.pow(place) % 10) as u8));
+    }
+}
+
+fn digits(text: &[u8]) -> Option<i64> {
+    text.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + i64::from(byte - b'0')))
+}
+
+fn micros(duration: Duration) -> i64 {
+    duration.as_micros().try_into().unwrap_or(i64::MAX)
+}
+
+impl From<SystemTime> for Time {
+    fn from(time: SystemTime) -> Time {
+        Time(micros(time.duration_since(UNIX_EPOCH).unwrap_or_default()))
+    }
+}
+
+impl Add<Duration> for Time {
+    type Output = Time;
+
+    fn add(self, duration: Duration) -> Time {
+        Time(self.0.saturating_add(micros(duration)))
+    }
+}
+
+impl Sub<Duration> for Time {
+    type Output = Time;
+
+    fn sub(self, duration: Duration) -> Time {
+        Time(self.0.saturating_sub(micros(duration)))
+    }
+}
+
+// Both conversions count years from March, so that a leap day comes last, in eras of 400 years.
+impl Date {
+    /// Reads `2026-08-03`, if there is such a day.
+    pub fn parse(text: &[u8]) -> Option<Date> {
+        let [year @ .., b'-', m1, m2, b'-', d1, d2] = <&[u8; 10]>::try_from(text).ok()? else { return None };
+        let date = Date { year: digits(year)?, month: digits(&[*m1, *m2])?, day: digits(&[*d1, *d2])? };
+        let exists = (1..=12).contains(&date.month)
+            && ((1..=28).contains(&date.day) || Date::from_days(date.days()) == date);
+        exists.then_some(date)
+    }
+
+    /// Days since 1970.
+    pub fn days(self) -> i64 {
+        let year = self.year - i64::from(self.month <= 2);
+        let (era, year) = (year.div_euclid(400), year.rem_euclid(400));
+        let day = (153 * ((self.month + 9) % 12) + 2) / 5 + self.day - 1;
+        era * 146_097 + year * 365 + year / 4 - year / 100 + day - 719_468
+    }
+
+    pub fn from_days(days: i64) -> Date {
+        let (era, day) = ((days + 719_468).div_euclid(146_097), (days + 719_468).rem_euclid(146_097));
+        let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
+        let day = day - (365 * year + year / 4 - year / 100);
+        let month = (5 * day + 2) / 153;
+        Date {
+            year: era * 400 + year + i64::from(month >= 10),
+            month: (month + 2) % 12 + 1,
+            day: day - (153 * month + 2) / 5 + 1,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    fn utc(time: Time) -> String {
+        let mut out = String::new();
+        time.write_utc(&mut out);
+        out
+    }
+
+    #[test]
+    fn timestamps_end_in_utc() {
+        for (text, wanted) in [
+            ("2026-08-04T09:41:07.412Z", Some("2026-08-04T09:41:07.412000+00:00")),
+            ("2026-08-04T09:41:07", Some("2026-08-04T09:41:07+00:00")),
+            ("2026-08-04 15:11:07.123456789+05:30", Some("2026-08-04T09:41:07.123456+00:00")),
+            ("2024-02-29T23:00:00-0200", Some("2024-03-01T01:00:00+00:00")),
+            ("9999-12-31T23:59:59Z", Some("9999-12-31T23:59:59+00:00")),
+            ("9999-12-31T23:59:59-01:00", None),
+            ("2026-02-29T00:00:00Z", None),
+            ("2026-08-04T24:00:00Z", None),
+            ("yesterday, at about noon", None),
+        ] {
+            assert_eq!(Time::parse(text.as_bytes()).map(utc).as_deref(), wanted, "{text}");
+        }
+    }
+
+    #[test]
+    fn what_is_written_reads_back() {
+        let mut random = Random(1);
+        for _ in 0..10_000 {
+            let time = Time(random.below(253_402_300_800_000_000) as i64);
+            assert_eq!(Time::parse(utc(time).as_bytes()), Some(time));
+        }
+    }
+}
