@@ -1,8 +1,11 @@
 //! `tail -f` for coding agents. `src/README.md` is the map.
 
+pub mod cli;
+pub mod failure;
 pub mod hash;
 pub mod json;
 #[cfg(test)]
 mod random;
+pub mod sys;
 pub mod terminal;
 pub mod time;

@@ -1,1 +1,12 @@
-fn main() {}
+use agentwatch::{cli, terminal};
+use std::io::{Write, stderr};
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    ExitCode::from(cli::run(std::env::args_os()).unwrap_or_else(|failure| {
+        if !failure.message.is_empty() {
+            _ = writeln!(stderr(), "agentwatch: {}", terminal::harmless(&failure.message));
+        }
+        failure.code
+    }))
+}

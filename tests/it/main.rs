@@ -1,0 +1,3 @@
+//! The product's promises, held against the real binary.
+
+mod sandbox;
