@@ -6,6 +6,7 @@ pub mod hash;
 pub mod json;
 #[cfg(test)]
 mod random;
+pub mod shell;
 pub mod sys;
 pub mod terminal;
 pub mod time;

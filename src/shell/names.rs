@@ -1,0 +1,69 @@
+//! Whether the name of a variable, flag, header or key says that its value is secret.
+
+use super::listed;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Secrecy {
+    /// Only if the value looks random: `key`, `TOKEN_PROD`.
+    Possible,
+    /// Whatever the value looks like: `password`, `API_KEY`.
+    Certain,
+}
+
+/// Every name that says secret holds one of these.
+pub const STEMS: &str = "token pass secret key auth cookie credential creds pwd _pw _pat sig bearer";
+
+/// These count at the end of a longer word too, as in `PGPASSWORD`.
+const SECRET_ENDINGS: &str = "token password passwd passphrase secret apikey accesskey secretkey privatekey \
+    authkey sshpass dbpass authorization cookie";
+/// These have everyday meanings as well.
+const AMBIGUOUS: &str =
+    "key keys pass pwd pw pat auth credential credentials creds secrets sig signature bearer";
+const SECRET_QUALIFIERS: &str =
+    "api access secret private auth license encryption master account subscription db";
+const HARMLESS_QUALIFIERS: &str = "public pub primary foreign sort partition cache idempotency object host \
+    eos bos pad unk page next continuation";
+/// A name that starts with one of these is most often a switch or a limit.
+const SWITCH_FIRST: &str = "no use with has is skip ask show print max min num";
+/// A name that ends with one of these is about a secret, and does not hold it.
+const HARMLESS_LAST: &str = "file path dir id name url uri endpoint arn type stdin sock env ref version";
+
+pub fn secrecy(name: &str) -> Option<Secrecy> {
+    let is_certain = |word: &str| {
+        let tail = |ending: &str| word.get(word.len().checked_sub(ending.len())?..);
+        SECRET_ENDINGS
+            .split(' ')
+            .any(|ending| tail(ending).is_some_and(|tail| tail.eq_ignore_ascii_case(ending)))
+    };
+    let (mut count, mut qualifier, mut last, mut says_secret) = (0, "", "", false);
+    for word in words(name) {
+        says_secret |= is_certain(word) || listed(AMBIGUOUS, word);
+        (count, qualifier, last) = (count + 1, last, word);
+    }
+    if !says_secret || name == "PWD" || listed(HARMLESS_LAST, last) {
+        return None;
+    }
+    if listed(HARMLESS_QUALIFIERS, qualifier) && listed("key keys token", last) {
+        return None;
+    }
+    let is_variable = count > 1 && !name.bytes().any(|byte| byte.is_ascii_lowercase());
+    let is_settled = is_variable || listed(SECRET_QUALIFIERS, qualifier) || name == "--pass";
+    let is_switch = words(name).next().is_some_and(|first| listed(SWITCH_FIRST, first));
+    let certain = !is_switch && (is_certain(last) || (is_settled && listed("key pass pwd pw pat", last)));
+    Some(if certain { Secrecy::Certain } else { Secrecy::Possible })
+}
+
+/// The words of a name in snake, kebab or camel case, less the numbers that end them.
+fn words(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|char: char| !char.is_ascii_alphabetic());
+        let parts = |pair: &[u8]| {
+            !pair[1].is_ascii_alphanumeric() || (pair[0] >= b'a' && pair[1].is_ascii_uppercase())
+        };
+        let word;
+        (word, rest) =
+            rest.split_at(rest.as_bytes().windows(2).position(parts).map_or(rest.len(), |at| at + 1));
+        let stem = word.trim_end_matches(|char: char| char.is_ascii_digit());
+        (!word.is_empty()).then_some(if stem.len() > 1 { stem } else { word })
+    })
+}
