@@ -64,15 +64,13 @@ impl<'a> Tokens<'a> {
     /// The fields of the object that starts here, with keys bare or quoted.
     pub fn fields<const N: usize>(mut self, keys: [&str; N]) -> [Field<'a>; N] {
         let mut found = [const { Field(None) }; N];
-        let (mut depth, mut key) = (0, None);
-        while let Some(token) = self.next() {
+        let mut key = None;
+        let is_object = self.sign(b'{');
+        while is_object && let Some(token) = self.next() {
             match token {
-                Token::Sign(b'{') => depth += 1,
-                _ if depth == 0 => break,
-                Token::Sign(b'[' | b'(') => depth += 1,
-                Token::Sign(b'}' | b']' | b')') if depth == 1 => break,
-                Token::Sign(b'}' | b']' | b')') => depth -= 1,
-                Token::Sign(b':') if depth == 1 => {
+                Token::Sign(b'{' | b'[' | b'(') => _ = self.skip_to_closer(),
+                Token::Sign(b'}' | b']' | b')') => break,
+                Token::Sign(b':') => {
                     if let Some(slot) =
                         key.and_then(|key: Text| keys.iter().position(|wanted| key.is(wanted)))
                     {
@@ -107,6 +105,20 @@ impl<'a> Tokens<'a> {
         found
     }
 
+    /// Takes the tokens up to the bracket that closes the one just taken, and says whether there was one.
+    pub fn skip_to_closer(&mut self) -> bool {
+        let mut depth = 1;
+        while depth > 0 {
+            match self.next() {
+                Some(Token::Sign(b'{' | b'[' | b'(')) => depth += 1,
+                Some(Token::Sign(b'}' | b']' | b')')) => depth -= 1,
+                Some(Token::Broken) | None => return false,
+                _ => {}
+            }
+        }
+        true
+    }
+
     fn quoted(&mut self, quote: u8) -> Option<Token<'a>> {
         let start = self.rest;
         let mut computed = quote == b'/';
@@ -135,19 +147,8 @@ impl<'a> Tokens<'a> {
 
     fn skip_substitution(&mut self) -> Option<()> {
         let depth = Some(self.depth + 1).filter(|&depth| depth < MAX_TEMPLATE_DEPTH)?;
-        let mut inner = Tokens { depth, ..self.rest.tokens() };
-        let mut braces = 0;
-        loop {
-            match inner.next()? {
-                Token::Sign(b'{') => braces += 1,
-                Token::Sign(b'}') if braces == 1 => break,
-                Token::Sign(b'}') => braces -= 1,
-                Token::Broken => return None,
-                _ => {}
-            }
-        }
-        self.rest = inner.rest;
-        Some(())
+        let mut inner = Tokens { depth, ..self.rest.after("{")?.tokens() };
+        inner.skip_to_closer().then(|| self.rest = inner.rest)
     }
 }
 

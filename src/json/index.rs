@@ -1,108 +1,141 @@
-//! Marks a record's structure, 64 bytes at a time, and finds where it ends.
+//! Marks a record's commas and brackets, 64 bytes at a time, and pairs the brackets.
 
 use super::MAX_DEPTH;
-use super::masks::{Masks, OverMasks};
+use super::masks::{Masks, OverMasks, with_best_kernel};
 
-/// The structure of 64 bytes: quotes that are not escaped, and brackets that are not in a string.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Block {
-    pub quotes: u64,
-    pub opens: u64,
-    pub closes: u64,
+/// The signs of one record: its commas and brackets outside strings. All else lies between two of them.
+#[derive(Default)]
+pub struct Index {
+    /// Their positions. The vectors are kept at their longest, and `count` of each is in use.
+    signs: Vec<u32>,
+    /// For an opening bracket, the number of the sign after its closing one; for any other sign, its own.
+    past: Vec<u32>,
+    count: usize,
+    open: Vec<u32>,
 }
 
-impl Block {
-    /// Follows the brackets from `depth`, and returns the position past the one that brings it to 0.
-    #[inline(always)]
-    pub fn descend(self, depth: &mut usize) -> Option<usize> {
-        let closed = self.closes.count_ones() as usize;
-        if closed >= *depth {
-            let mut closes = self.closes;
-            for count in 1..=closed {
-                let at = closes.trailing_zeros();
-                if *depth + (self.opens & !(!0 << at)).count_ones() as usize == count {
-                    return Some(at as usize + 1);
+impl Index {
+    pub fn signs(&self) -> (&[u32], &[u32]) {
+        (&self.signs[..self.count], &self.past[..self.count])
+    }
+
+    /// Marks the signs up to the end of the line, and returns where that is.
+    pub fn mark(&mut self, bytes: &[u8], one_line: bool) -> Option<usize> {
+        let line_ends = if one_line { !0 } else { 0 };
+        let (end, count) = with_best_kernel(Marking { bytes, signs: &mut self.signs, line_ends });
+        self.count = count;
+        end
+    }
+
+    /// Pairs the marked brackets, and says whether `line` is exactly one object within the limit of depth.
+    pub fn pair(&mut self, line: &[u8]) -> bool {
+        if line.first() != Some(&b'{') {
+            return false;
+        }
+        if self.past.len() < self.count {
+            self.past.resize(self.count, 0);
+        }
+        self.open.clear();
+        let past = &mut self.past[..self.count];
+        for (number, &at) in self.signs[..self.count].iter().enumerate() {
+            past[number] = number as u32;
+            match line[at as usize] | 0x20 {
+                b',' => {}
+                b'{' if self.open.len() < MAX_DEPTH => self.open.push(number as u32),
+                b'{' => return false,
+                _ => {
+                    let Some(opener) = self.open.pop() else { return false };
+                    past[opener as usize] = number as u32 + 1;
+                    if opener == 0 {
+                        return at as usize + 1 == line.len();
+                    }
                 }
-                closes &= closes - 1;
             }
         }
-        *depth = *depth + self.opens.count_ones() as usize - closed;
-        None
+        false
+    }
+
+    /// Indexes a record that the strict reader has passed, on any number of lines.
+    pub fn of_valid(&mut self, record: &[u8]) {
+        self.mark(record, false);
+        self.pair(record);
     }
 }
 
-#[derive(Debug, PartialEq)]
-pub enum Extent {
-    /// The brackets close after this many bytes.
-    Closed(usize),
-    /// The line ends first, or the nesting may be over the limit.
-    Suspect,
-    /// The bytes run out first.
-    Unfinished,
-}
-
-/// Indexes the record that starts with the bracket at `bytes[0]`.
-pub struct Index<'a> {
+pub struct Marking<'a> {
     pub bytes: &'a [u8],
-    pub blocks: &'a mut Vec<Block>,
-    /// The record is known to be valid, so nothing in it is suspect.
-    pub trusted: bool,
+    pub signs: &'a mut Vec<u32>,
+    /// All ones if the end of the line ends the marking.
+    pub line_ends: u64,
 }
 
-impl OverMasks for Index<'_> {
-    type Output = Extent;
+impl OverMasks for Marking<'_> {
+    /// The end of the line, and how many signs there are.
+    type Output = (Option<usize>, usize);
 
     #[inline(always)]
-    fn run(self, classify: impl Fn(&[u8; 64]) -> Masks) -> Extent {
+    fn run(self, classify: impl Fn(&[u8; 64]) -> Masks) -> Self::Output {
         let (whole, rest) = self.bytes.as_chunks::<64>();
-        let mut padded;
-        let mut strings = Strings::default();
-        let mut depth = 0;
-        self.blocks.clear();
-        for number in 0..=whole.len() {
-            let masks = classify(match whole.get(number) {
-                Some(bytes) => bytes,
-                None => {
-                    padded = [b' '; 64];
-                    padded[..rest.len()].copy_from_slice(rest);
-                    &padded
-                }
-            });
-            let block = strings.structure(masks);
-            self.blocks.push(block);
-            let end = block.descend(&mut depth);
-            // A block opens at most 64 levels, so the exact limit is left to the strict reader.
-            if end.is_some() || masks.line_ends != 0 || depth > MAX_DEPTH - 64 {
-                let line_end = masks.line_ends.trailing_zeros() as usize;
-                match end {
-                    Some(end) if self.trusted || end <= line_end => return Extent::Closed(number * 64 + end),
-                    _ if self.trusted => {}
-                    _ => return Extent::Suspect,
-                }
+        let mut state =
+            State { signs: self.signs, count: 0, escape: 0, inside: 0, line_ends: self.line_ends };
+        for (number, block) in whole.iter().enumerate() {
+            if let Some(end) = state.block(number * 64, classify(block)) {
+                return (Some(end), state.count);
             }
         }
-        Extent::Unfinished
+        let mut padded = [b' '; 64];
+        padded[..rest.len()].copy_from_slice(rest);
+        (state.block(whole.len() * 64, classify(&padded)), state.count)
     }
 }
 
 /// What one block must know of the blocks before it.
-#[derive(Default)]
-struct Strings {
+struct State<'a> {
+    signs: &'a mut Vec<u32>,
+    count: usize,
     /// 1 if the last block ended in a backslash that escapes this block's first byte.
     escape: u64,
     /// All ones if the last block ended inside a string.
     inside: u64,
+    line_ends: u64,
 }
 
-impl Strings {
+impl State<'_> {
+    /// Returns where the line ends, if that is in this block.
     #[inline(always)]
-    fn structure(&mut self, masks: Masks) -> Block {
+    fn block(&mut self, start: usize, masks: Masks) -> Option<usize> {
         let quotes = masks.quotes & !self.escaped(masks.backslashes);
+        // Most blocks lie wholly inside a string.
+        if quotes | masks.line_ends | !self.inside == 0 {
+            return None;
+        }
         // A running XOR of the quotes is set from each opening quote up to its closing one.
         let inside =
             [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, shift| bits ^ bits << shift) ^ self.inside;
         self.inside = (inside as i64 >> 63) as u64;
-        Block { quotes, opens: masks.opens & !inside, closes: masks.closes & !inside }
+        let line_ends = masks.line_ends & self.line_ends;
+        self.push(start as u32, masks.signs & !inside & line_ends.wrapping_sub(1) & !line_ends);
+        (line_ends != 0).then(|| start + line_ends.trailing_zeros() as usize)
+    }
+
+    /// Writes several at a time, wanted or not: a loop that ends at a varying count is mispredicted.
+    #[inline(always)]
+    fn push(&mut self, start: u32, mut bits: u64) {
+        const AT_ONCE: usize = 6;
+        if self.signs.len() < self.count + 64 + AT_ONCE {
+            self.signs.resize(self.count + 4096, 0);
+        }
+        let slots = &mut self.signs[self.count..][..64 + AT_ONCE];
+        self.count += bits.count_ones() as usize;
+        for slots in slots.chunks_exact_mut(AT_ONCE) {
+            for slot in slots {
+                *slot = start.wrapping_add(bits.trailing_zeros());
+                bits &= bits.wrapping_sub(1);
+            }
+            if bits == 0 {
+                break;
+            }
+        }
     }
 
     /// The bytes that follow an odd run of backslashes. The subtraction carries through each run,

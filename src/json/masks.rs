@@ -6,10 +6,8 @@
 pub struct Masks {
     pub quotes: u64,
     pub backslashes: u64,
-    /// `{` and `[`, which differ only in bit 0x20.
-    pub opens: u64,
-    /// `}` and `]`, likewise.
-    pub closes: u64,
+    /// Commas and brackets. A square bracket differs from a curly one only in bit 0x20.
+    pub signs: u64,
     /// Newline and NUL.
     pub line_ends: u64,
 }
@@ -17,11 +15,10 @@ pub struct Masks {
 impl Masks {
     /// Adds the masks of the bytes that start at byte `shift`, in the order of the fields.
     #[inline(always)]
-    fn add(&mut self, shift: usize, [quotes, backslashes, opens, closes, line_ends]: [u64; 5]) {
+    fn add(&mut self, shift: usize, [quotes, backslashes, signs, line_ends]: [u64; 4]) {
         self.quotes |= quotes << shift;
         self.backslashes |= backslashes << shift;
-        self.opens |= opens << shift;
-        self.closes |= closes << shift;
+        self.signs |= signs << shift;
         self.line_ends |= line_ends << shift;
     }
 }
@@ -36,8 +33,11 @@ pub trait OverMasks {
 pub fn with_best_kernel<A: OverMasks>(algorithm: A) -> A::Output {
     #[cfg(target_arch = "x86_64")]
     {
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
-            // SAFETY: both features were just detected.
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("popcnt")
+        {
+            // SAFETY: these features were just detected.
             return unsafe { x86::with_avx2(algorithm) };
         }
         algorithm.run(x86::sse2)
@@ -53,8 +53,7 @@ pub fn with_best_kernel<A: OverMasks>(algorithm: A) -> A::Output {
 pub fn portable(block: &[u8; 64]) -> Masks {
     let mut masks = Masks::default();
     for (at, &byte) in block.iter().enumerate() {
-        let folded = byte | 0x20;
-        let hits = [byte == b'"', byte == b'\\', folded == b'{', folded == b'}', byte == b'\n' || byte == 0];
+        let hits = [byte == b'"', byte == b'\\', b",{}[]".contains(&byte), byte == b'\n' || byte == 0];
         masks.add(at, hits.map(u64::from));
     }
     masks
@@ -65,22 +64,20 @@ pub mod x86 {
     use super::{Masks, OverMasks};
     use std::arch::x86_64::*;
 
-    #[target_feature(enable = "avx2,popcnt")]
+    #[target_feature(enable = "avx2,bmi1,popcnt")]
     pub fn with_avx2<A: OverMasks>(algorithm: A) -> A::Output {
         algorithm.run(|block| {
             let mut masks = Masks::default();
             for shift in [0, 32] {
                 // SAFETY: the 32 bytes from `shift` lie inside the block, and the load may be unaligned.
                 let bytes = unsafe { _mm256_loadu_si256(block.as_ptr().add(shift).cast()) };
-                let folded = _mm256_or_si256(bytes, _mm256_set1_epi8(0x20));
-                let equal = |vector, byte: u8| _mm256_cmpeq_epi8(vector, _mm256_set1_epi8(byte as i8));
+                let or = |a, b| _mm256_or_si256(a, b);
+                let is = |vector, byte: u8| _mm256_cmpeq_epi8(vector, _mm256_set1_epi8(byte as i8));
                 let bits = |hits| u64::from(_mm256_movemask_epi8(hits) as u32);
-                let find = |vector, byte| bits(equal(vector, byte));
-                let ends = bits(_mm256_or_si256(equal(bytes, b'\n'), equal(bytes, 0)));
-                masks.add(
-                    shift,
-                    [find(bytes, b'"'), find(bytes, b'\\'), find(folded, b'{'), find(folded, b'}'), ends],
-                );
+                let folded = or(bytes, _mm256_set1_epi8(0x20));
+                let signs = or(is(bytes, b','), or(is(folded, b'{'), is(folded, b'}')));
+                let ends = or(is(bytes, b'\n'), is(bytes, 0));
+                masks.add(shift, [bits(is(bytes, b'"')), bits(is(bytes, b'\\')), bits(signs), bits(ends)]);
             }
             masks
         })
@@ -93,14 +90,13 @@ pub mod x86 {
             // SAFETY: every x86-64 has SSE2; the 16 bytes from `shift` lie inside the block.
             unsafe {
                 let bytes = _mm_loadu_si128(block.as_ptr().add(shift).cast());
-                let folded = _mm_or_si128(bytes, _mm_set1_epi8(0x20));
-                let equal = |vector, byte: u8| _mm_cmpeq_epi8(vector, _mm_set1_epi8(byte as i8));
-                let find = |vector, byte| _mm_movemask_epi8(equal(vector, byte)) as u64;
-                let ends = find(bytes, b'\n') | find(bytes, 0);
-                masks.add(
-                    shift,
-                    [find(bytes, b'"'), find(bytes, b'\\'), find(folded, b'{'), find(folded, b'}'), ends],
-                );
+                let or = |a, b| _mm_or_si128(a, b);
+                let is = |vector, byte: u8| _mm_cmpeq_epi8(vector, _mm_set1_epi8(byte as i8));
+                let bits = |hits| _mm_movemask_epi8(hits) as u64;
+                let folded = or(bytes, _mm_set1_epi8(0x20));
+                let signs = or(is(bytes, b','), or(is(folded, b'{'), is(folded, b'}')));
+                let ends = or(is(bytes, b'\n'), is(bytes, 0));
+                masks.add(shift, [bits(is(bytes, b'"')), bits(is(bytes, b'\\')), bits(signs), bits(ends)]);
             }
         }
         masks
@@ -111,20 +107,24 @@ pub mod x86 {
 #[inline(always)]
 fn neon(block: &[u8; 64]) -> Masks {
     use std::arch::aarch64::*;
-    let mut masks = Masks::default();
     // SAFETY: NEON is part of every aarch64 target with std; the load reads exactly the block.
     unsafe {
         let uint8x16x4_t(a, b, c, d) = vld1q_u8_x4(block.as_ptr());
+        let or = |a, b| vorrq_u8(a, b);
+        let is = |vector, byte: u8| vceqq_u8(vector, vdupq_n_u8(byte));
+        let [a, b, c, d] = [a, b, c, d].map(|bytes| {
+            let folded = or(bytes, vdupq_n_u8(0x20));
+            let signs = or(is(bytes, b','), or(is(folded, b'{'), is(folded, b'}')));
+            [is(bytes, b'"'), is(bytes, b'\\'), signs, or(is(bytes, b'\n'), is(bytes, 0))]
+        });
         // NEON has no movemask: give each lane its bit, then add neighbours until a byte holds eight.
-        let weights = vreinterpretq_u8_u64(vdupq_n_u64(0x8040_2010_0804_0201));
-        let find = |fold: u8, byte: u8| {
-            let hits =
-                |bytes| vandq_u8(vceqq_u8(vorrq_u8(bytes, vdupq_n_u8(fold)), vdupq_n_u8(byte)), weights);
-            let sums = vpaddq_u8(vpaddq_u8(hits(a), hits(b)), vpaddq_u8(hits(c), hits(d)));
+        let weigh = |hits| vandq_u8(hits, vreinterpretq_u8_u64(vdupq_n_u64(0x8040_2010_0804_0201)));
+        let bits = |mask: usize| {
+            let pairs =
+                |low: [uint8x16_t; 4], high: [uint8x16_t; 4]| vpaddq_u8(weigh(low[mask]), weigh(high[mask]));
+            let sums = vpaddq_u8(pairs(a, b), pairs(c, d));
             vgetq_lane_u64::<0>(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)))
         };
-        let ends = find(0, b'\n') | find(0, 0);
-        masks.add(0, [find(0, b'"'), find(0, b'\\'), find(0x20, b'{'), find(0x20, b'}'), ends]);
+        Masks { quotes: bits(0), backslashes: bits(1), signs: bits(2), line_ends: bits(3) }
     }
-    masks
 }

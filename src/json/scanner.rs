@@ -1,7 +1,6 @@
 //! Parts a buffer into records.
 
-use super::index::{Block, Extent, Index};
-use super::masks::with_best_kernel;
+use super::index::Index;
 use super::salvage::{self, Part};
 use super::value::{Record, Value};
 
@@ -24,7 +23,7 @@ pub(super) fn is_blank(byte: u8) -> bool {
 /// Holds the index of the current record, so that one allocation serves them all.
 #[derive(Default)]
 pub struct Scanner {
-    blocks: Vec<Block>,
+    index: Index,
 }
 
 impl Scanner {
@@ -35,21 +34,18 @@ impl Scanner {
         loop {
             at += bytes[at..].iter().take_while(|&&byte| is_blank(byte)).count();
             let rest = &bytes[at..];
-            let extent = match rest.first() {
+            let line_end = match rest.first() {
                 None => return at,
-                Some(b'{') => self.index(rest, false),
-                Some(_) => Extent::Suspect,
+                Some(b'{') => self.index.mark(rest, true),
+                Some(_) => rest.iter().position(|&byte| ends_line(byte)),
             };
-            let line_end = match extent {
-                Extent::Closed(end) if matches!(rest[end..], [b'\n', ..] | [b'\r', b'\n', ..]) => {
-                    self.hand_out(&rest[..end], &mut |piece| each(piece, at + end));
-                    at += end;
-                    continue;
-                }
-                Extent::Unfinished if !rest.trim_ascii_end().ends_with(b"}") => return at,
-                Extent::Unfinished => None,
-                _ => rest.iter().position(|&byte| ends_line(byte)),
-            };
+            if let Some(record) = line_end.map(|end| rest[..end].trim_ascii_end())
+                && self.index.pair(record)
+            {
+                at += record.len();
+                self.hand_out(record, &mut |piece| each(piece, at));
+                continue;
+            }
             match line_end {
                 Some(end) => at = self.salvage(&bytes[..at + end], at, false, each),
                 None if at_end => return self.salvage(bytes, at, true, each),
@@ -62,16 +58,12 @@ impl Scanner {
     pub fn document<T>(&mut self, bytes: &[u8], read: impl FnOnce(Value) -> T) -> Option<T> {
         let start = bytes.iter().position(|&byte| !is_blank(byte))?;
         let Part::Whole(range) = salvage::part(bytes, start, true) else { return None };
-        self.index(&bytes[range.clone()], true);
-        Some(read(Record::new(&bytes[range], &self.blocks).root()))
-    }
-
-    fn index(&mut self, bytes: &[u8], trusted: bool) -> Extent {
-        with_best_kernel(Index { bytes, blocks: &mut self.blocks, trusted })
+        self.index.of_valid(&bytes[range.clone()]);
+        Some(read(Record::new(&bytes[range], &self.index).root()))
     }
 
     fn hand_out(&self, bytes: &[u8], each: &mut dyn FnMut(Piece)) {
-        let record = Record::new(bytes, &self.blocks);
+        let record = Record::new(bytes, &self.index);
         each(Piece::Record(record.root()));
         if record.is_damaged() {
             each(Piece::Damaged);
@@ -96,7 +88,7 @@ impl Scanner {
                 Part::TooDeep(end) => (Piece::TooDeep, end),
                 Part::Whole(range) => {
                     at = range.end;
-                    self.index(&line[range.clone()], true);
+                    self.index.of_valid(&line[range.clone()]);
                     self.hand_out(&line[range], &mut |piece| each(piece, at));
                     continue;
                 }

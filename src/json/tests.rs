@@ -1,4 +1,4 @@
-use super::index::{Block, Extent, Index};
+use super::index::Marking;
 use super::masks::{self, OverMasks};
 use super::write::Object;
 use super::*;
@@ -37,7 +37,7 @@ fn lines_are_parted_into_records() {
         ("{\"a\":\"torn }}{\"n\":2}\n", "! 2"),
         ("{\"a\":\"torn{\"n\":2}", "! 2"),
         ("{\"a\":{\"n\":2}{\"n\":3}{\"b\":[{\"n\":4}\n", "! 2 3 ! 4"),
-        ("{\"a\":1 2,\"n\":1}\n{\"n\":2}\n", "? ! 2"),
+        ("{\"a\":1,2,\"n\":1}\n{\"n\":2}\n", "? ! 2"),
         ("text\":{\"n\":1},\"b\":2}\n{\"n\":2}\n", "! 2"),
         ("[1]\nprose\n{\"n\":2}\n", "! 2"),
     ] {
@@ -67,50 +67,41 @@ fn a_record_torn_anywhere_costs_no_other() {
     }
 }
 
-/// The index, a byte at a time.
-fn naive_index(bytes: &[u8]) -> (Extent, Vec<usize>) {
-    let (mut inside, mut escaped, mut depth, mut marks) = (false, false, 0, Vec::new());
+/// The line's end and its signs, a byte at a time.
+fn naive_marks(bytes: &[u8]) -> (Option<usize>, Vec<u32>) {
+    let (mut inside, mut escaped, mut signs) = (false, false, Vec::new());
     for (at, &byte) in bytes.iter().enumerate() {
         match byte {
-            b'\n' | 0 => return (Extent::Suspect, marks),
+            b'\n' | 0 => return (Some(at), signs),
             b'"' if !escaped => inside = !inside,
-            b'{' | b'[' if !inside => depth += 1,
-            b'}' | b']' if !inside => depth -= 1,
-            _ => {
-                escaped = byte == b'\\' && !escaped;
-                continue;
-            }
+            b',' | b'{' | b'[' | b'}' | b']' if !inside => signs.push(at as u32),
+            _ => {}
         }
-        escaped = false;
-        marks.push(at);
-        if depth == 0 {
-            return (Extent::Closed(at + 1), marks);
-        }
+        escaped = byte == b'\\' && !escaped;
     }
-    (Extent::Unfinished, marks)
+    (None, signs)
 }
 
 #[test]
 fn every_kernel_agrees_with_a_naive_scan() {
-    let mut random = Random(3);
-    let alphabet = ["\"", "\\", "\\\\\\", "{", "[", "[", "}", "]", "a", "é", ";[=]|", "plain words and more"];
-    for round in 0..20_000 {
-        let end = random.pick(&["", "\n", "\0}"]);
-        let input = format!("{{{}{end}{}", random.text(&alphabet, 80), random.text(&alphabet, 9));
-        let bytes = input.as_bytes();
-        let (mut blocks, mut other) = (Vec::new(), Vec::new());
-        let extent = Index { bytes, blocks: &mut blocks, trusted: false }.run(masks::portable);
-        let best = masks::with_best_kernel(Index { bytes, blocks: &mut other, trusted: false });
-        assert_eq!((&best, &other), (&extent, &blocks), "round {round}");
+    type Kernel = fn(Marking) -> (Option<usize>, usize);
+    let kernels: &[Kernel] = &[
+        |marking| marking.run(masks::portable),
+        |marking| masks::with_best_kernel(marking),
         #[cfg(target_arch = "x86_64")]
-        {
-            let sse2 = Index { bytes, blocks: &mut other, trusted: false }.run(masks::x86::sse2);
-            assert_eq!((&sse2, &other), (&extent, &blocks), "round {round}");
+        |marking| marking.run(masks::x86::sse2),
+    ];
+    let mut random = Random(3);
+    let long = "plain words ".repeat(9);
+    let alphabet = ["\"", "\\", "\\\\\\", "{", "[", ",", "}", "]", "a", "é", ";[=]|\x0c", ",,,,,,,,,", &long];
+    for _ in 0..20_000 {
+        let end = random.pick(&["", "\n", "\0}"]);
+        let input = format!("{{{}{end}{}", random.text(&alphabet, 60), random.text(&alphabet, 9));
+        for kernel in kernels {
+            let mut signs = Vec::new();
+            let (end, count) = kernel(Marking { bytes: input.as_bytes(), signs: &mut signs, line_ends: !0 });
+            assert_eq!((end, signs[..count].to_vec()), naive_marks(input.as_bytes()), "{input:?}");
         }
-        let (wanted, marks) = naive_index(bytes);
-        let bits = |block: Block| block.quotes | block.opens | block.closes;
-        let marked = (0..blocks.len() * 64).filter(|at| bits(blocks[at / 64]) >> (at % 64) & 1 == 1);
-        assert_eq!((extent, marked.take(marks.len()).collect()), (wanted, marks), "{input:?}");
     }
 }
 

@@ -51,11 +51,10 @@ impl<'a> Text<'a> {
             Kept::Id => 200,
             Kept::Name => 128,
         };
-        let is_identifier = |byte: u8| byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\'' | b',' | b'<');
-        if self.is_empty()
-            || self.raw.len() > limit
-            || matches!(kind, Kept::Id | Kept::Name) && !self.bytes().all(is_identifier)
-        {
+        let is_identifier =
+            |byte: u8| byte.is_ascii_graphic() & (byte != b'\\') & (byte != b',') & (byte != b'<');
+        let is_prose = || !self.raw.iter().fold(true, |all, &byte| all & is_identifier(byte));
+        if self.is_empty() || self.raw.len() > limit || matches!(kind, Kept::Id | Kept::Name) && is_prose() {
             return None;
         }
         let mut bytes = Vec::with_capacity(self.raw.len());
@@ -146,10 +145,14 @@ impl<'a> Text<'a> {
     pub fn lines(self) -> impl Iterator<Item = Text<'a>> {
         let mut rest = self;
         std::iter::from_fn(move || {
-            let (line, after) =
-                (!rest.is_empty()).then(|| rest.split("\n").unwrap_or((rest, Text::default())))?;
-            rest = after;
-            Some(line)
+            let start = Some(rest).filter(|rest| !rest.is_empty())?;
+            loop {
+                rest.take_plain(b'\n');
+                let line = start.up_to(rest);
+                if rest.byte().is_none_or(|byte| byte == b'\n') {
+                    return Some(line);
+                }
+            }
         })
     }
 
@@ -216,14 +219,19 @@ impl<'a> Text<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn unit(&mut self) -> Option<Unit> {
         let (&first, rest) = self.raw.split_first()?;
-        if first == b'\\' {
-            return self.unescape(self.layers);
-        }
-        self.raw = rest;
-        Some(Unit::Byte(first))
+        let byte;
+        (byte, self.raw) = match (first, rest, self.layers) {
+            // The commonest escapes mean the same at any depth.
+            (b'\\', [b'n', rest @ ..], 1..) => (b'\n', rest),
+            (b'\\', [b't', rest @ ..], 1..) => (b'\t', rest),
+            (b'\\', [b'"', rest @ ..], 1..) => (b'"', rest),
+            (b'\\', ..) => return self.unescape(self.layers),
+            _ => (first, rest),
+        };
+        Some(Unit::Byte(byte))
     }
 
     /// Undoes `layers` of escapes. JavaScript's include JSON's, so one reader serves both.

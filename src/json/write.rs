@@ -3,7 +3,7 @@
 use crate::time::Time;
 use std::fmt::Write;
 
-/// An object being written. Callers add the keys in sorted order.
+/// An object being written.
 pub struct Object<'a> {
     out: &'a mut String,
     is_empty: bool,
@@ -113,5 +113,17 @@ impl<T: Json> Json for Option<T> {
 
     fn is_known(&self) -> bool {
         self.is_some()
+    }
+}
+
+/// Is `null` where a bare `None` is left out.
+pub struct OrNull<T>(pub Option<T>);
+
+impl<T: Json> Json for OrNull<T> {
+    fn write(&self, out: &mut String) {
+        match &self.0 {
+            Some(value) => value.write(out),
+            None => out.push_str("null"),
+        }
     }
 }
