@@ -1,11 +1,16 @@
 //! `tail -f` for coding agents. `src/README.md` is the map.
 
+pub mod agents;
 pub mod cli;
+pub mod fact;
 pub mod failure;
 pub mod hash;
 pub mod json;
+mod named;
+pub mod paths;
 #[cfg(test)]
 mod random;
+pub mod recent;
 pub mod shell;
 pub mod sys;
 pub mod terminal;

@@ -1,0 +1,253 @@
+//! Claude Code: its files, and the records that are not about a tool.
+
+mod sidecar;
+mod tools;
+
+use super::{Agent, Companion, Decoder, Facts, Repeated, Role, id, millis, stem, tokens_dropped, unknown};
+use crate::fact::{Fact, Status, Subagent};
+use crate::hash;
+use crate::json::{Kept, Text, Value};
+use crate::recent::Recent;
+use std::path::{Path, PathBuf};
+
+pub const AGENT: Agent = Agent {
+    name: "claude",
+    help: "only Claude Code; agents' flags add up",
+    roots: &[".claude", ".config/claude"],
+    variable: ("CLAUDE_CONFIG_DIR", ""),
+    places: &["projects", "sessions"],
+    skipped: &["tool-results", "model-calls"],
+    role,
+    decoder,
+    claim: sidecar::claim,
+};
+
+/// Only the first five are looked into.
+#[rustfmt::skip]
+const RECORDS: &[&str] = &[
+    "assistant", "user", "attachment", "system", "call-started", "cost-state",
+    "agent-name", "ai-title", "api-request", "api-request-blob", "api-request-route", "api-request-shape",
+    "atis-latch", "bridge-session", "custom-title", "declined-call", "file-history-delta", "file-history-snapshot",
+    "frame-link", "last-prompt", "mode", "permission-mode", "pr-link", "progress", "queue-operation", "relocated",
+    "summary", "tools-used", "worktree-state",
+];
+
+fn role(folder: &Path, name: &str) -> Option<Role> {
+    match name.rsplit_once('.')? {
+        ("journal", _) => None,
+        (_, "jsonl") if !folder.ends_with("sessions") => Some(Role::Log),
+        (pid, "json") if folder.ends_with("sessions") && pid.parse::<u32>().is_ok() => Some(Role::Claim),
+        _ => None,
+    }
+}
+
+fn decoder(log: &Path, facts: &mut Facts) -> Box<dyn Decoder> {
+    let name = stem(log);
+    // `subagents/`, or a workflow's `subagents/workflows/RUN/`.
+    let holder = log.ancestors().skip(1).take(3).find(|folder| folder.ends_with("subagents"));
+    let subagent = (holder.is_some() || name.starts_with("agent-")).then(|| Subagent {
+        id: name.trim_start_matches("agent-").into(),
+        link: log.parent().filter(|&folder| holder.is_some_and(|holder| holder != folder)).map(stem),
+        ..Subagent::default()
+    });
+    let session =
+        if subagent.is_some() { holder.and_then(Path::parent).map(stem) } else { Some(name.clone()) };
+    let knows_session = session.is_some();
+    facts.push(Fact::Actor(subagent.clone()));
+    facts.extend(session.map(Fact::Session));
+    Box::new(Claude { name: hash::of(name), subagent, knows_session, ..Claude::default() })
+}
+
+#[derive(Default)]
+struct Claude {
+    /// Stands for the log in the key of a record with no `uuid`.
+    name: u64,
+    /// Set if the whole log is a subagent's.
+    subagent: Option<Subagent>,
+    knows_session: bool,
+    /// Subagents that write into the main log, by their last record.
+    chains: Recent<String>,
+    in_sidechain: bool,
+    cwd: Repeated,
+    version: Repeated,
+    tools: tools::Tools,
+}
+
+impl Decoder for Claude {
+    fn record(&mut self, record: Value, facts: &mut Facts) {
+        let kind = record.get("type");
+        match kind.text().among(RECORDS) {
+            Some("assistant") => self.assistant(record, facts),
+            Some("user") => self.user(record, facts),
+            Some("attachment") => self.attachment(record, facts),
+            Some("system") => self.system(record, facts),
+            Some("call-started") => {
+                let [at, call] = record.fields(["timestamp", "toolUseId"]);
+                facts.push(Fact::Record { at: at.text().time(), key: 0 });
+                facts.extend(id(call).map(Fact::Approved));
+            }
+            Some("cost-state") => facts.push(Fact::Exited),
+            Some(_) => {}
+            None => facts.push(unknown("record", kind)),
+        }
+    }
+
+    fn companion_path(&self, log: &Path) -> Option<PathBuf> {
+        self.subagent.is_some().then(|| log.with_extension("meta.json"))
+    }
+
+    fn companion(&mut self, content: Companion, facts: &mut Facts) {
+        if let (Companion::Json(meta), Some(subagent)) = (content, &self.subagent) {
+            let [call, depth] = meta.fields(["toolUseId", "spawnDepth"]);
+            let depth = depth.int().and_then(|depth| depth.try_into().ok());
+            facts.push(Fact::Actor(Some(Subagent { parent_call: id(call), depth, ..subagent.clone() })));
+        }
+    }
+}
+
+impl Claude {
+    /// Says when, where and by whom a record was written.
+    fn begin(&mut self, record: Value, [uuid, at, cwd, version, sidechain]: [Value; 5], facts: &mut Facts) {
+        let key = if uuid.is_text() { uuid.text().hash() } else { hash::mix(self.name, at.text().hash()) };
+        facts.push(Fact::Record { at: at.text().time(), key });
+        facts.extend(self.cwd.changed(cwd, Kept::Path).map(Fact::Directory));
+        facts.extend(self.version.changed(version, Kept::Name).map(Fact::Version));
+        if !self.knows_session {
+            let session = id(record.get("sessionId"));
+            self.knows_session = session.is_some();
+            facts.extend(session.map(Fact::Session));
+        }
+        if self.subagent.is_none() && (sidechain.is_true() || self.in_sidechain) {
+            self.in_sidechain = sidechain.is_true();
+            let actor =
+                self.in_sidechain.then(|| Subagent { id: self.chain(record, uuid), ..Subagent::default() });
+            facts.push(Fact::Actor(actor));
+        }
+    }
+
+    /// A subagent in the main log may have no id; then the first record of its chain names it.
+    fn chain(&mut self, record: Value, uuid: Value) -> String {
+        let [agent, parent] = record.fields(["agentId", "parentUuid"]);
+        let uuid = id(uuid).unwrap_or_default();
+        let name =
+            id(agent).or_else(|| self.chains.get(id(parent)?).cloned()).unwrap_or_else(|| uuid.clone());
+        self.chains.put(uuid, name.clone());
+        name
+    }
+
+    #[rustfmt::skip]
+    fn assistant(&mut self, record: Value, facts: &mut Facts) {
+        let [uuid, at, cwd, version, sidechain, message, api_error, thinking_ms] = record.fields([
+            "uuid", "timestamp", "cwd", "version", "isSidechain", "message", "isApiErrorMessage", "thinkingDurationMs",
+        ]);
+        self.begin(record, [uuid, at, cwd, version, sidechain], facts);
+        let [content, stop] = message.fields(["content", "stop_reason"]);
+        let stop = stop.text().among(&["tool_use", "end_turn", "stop_sequence", "refusal"]);
+        if api_error.is_true() {
+            // A cut stream that had delivered a call does not end the turn.
+            if stop != Some("tool_use") {
+                let quoted = || text_of(content).after("API Error: ")?.int();
+                facts.push(Fact::ApiFailed(record.get("apiErrorStatus").int().or_else(quoted)));
+            }
+            return;
+        }
+        let mut replied = content.is_text();
+        for block in content.items() {
+            let kind = block.get("type").text().among(&["text", "tool_use", "thinking", "redacted_thinking"]);
+            replied = kind == Some("text");
+            match kind {
+                Some("tool_use") => tools::call(block, facts),
+                Some("text") | None => {}
+                Some(_) => facts.push(Fact::Thought { id: None, duration: millis(thinking_ms) }),
+            }
+        }
+        facts.extend(replied.then_some(match stop {
+            Some("tool_use") => Fact::Working,
+            Some(_) => Fact::TurnEnded(Status::Ok, None),
+            None => Fact::Replied,
+        }));
+    }
+
+    #[rustfmt::skip]
+    fn user(&mut self, record: Value, facts: &mut Facts) {
+        let [uuid, at, cwd, version, sidechain, message, detail] =
+            record.fields(["uuid", "timestamp", "cwd", "version", "isSidechain", "message", "toolUseResult"]);
+        self.begin(record, [uuid, at, cwd, version, sidechain], facts);
+        let content = message.get("content");
+        let mut answered = false;
+        for block in content.items().filter(|block| block.get("type").text().is("tool_result")) {
+            self.tools.result(record, block, detail, facts);
+            answered = true;
+        }
+        if !answered && content.exists() {
+            self.prompt(record, text_of(content), facts);
+        }
+    }
+
+    /// Most `user` records that answer no call were not typed either; a tag or a flag tells.
+    fn prompt(&mut self, record: Value, text: Text, facts: &mut Facts) {
+        let [meta, summary, origin] = record.fields(["isMeta", "isCompactSummary", "origin"]);
+        let origin = origin.get("kind");
+        let by_person = origin.text().is("human");
+        if !by_person && text.starts_with("<task-notification") {
+            self.tools.notifications(text, facts);
+            facts.push(Fact::TurnBegan);
+        } else if !by_person && text.starts_with("[Request interrupted") {
+            facts.push(Fact::TurnEnded(Status::Interrupted, None));
+        } else if meta.is_true() || summary.is_true() {
+            // Put there by Claude Code itself.
+        } else if by_person {
+            facts.extend([Fact::TurnBegan, Fact::Typed]);
+        } else if origin.exists() {
+            facts.push(Fact::TurnBegan);
+        } else if text.starts_with_any(&["<command-name>", "<bash-input>"]) {
+            facts.push(Fact::Typed);
+        } else if !text.starts_with_any(&["<local-command-", "<bash-stdout", "<bash-stderr"]) {
+            facts.extend([Fact::TurnBegan, Fact::Typed]);
+        }
+    }
+
+    /// Begins a record of a rarer type, and returns one more of its fields.
+    fn begin_with<'a>(&mut self, record: Value<'a>, key: &str, facts: &mut Facts) -> Value<'a> {
+        let [value, common @ ..] = record.fields([key, "uuid", "timestamp", "cwd", "version", "isSidechain"]);
+        self.begin(record, common, facts);
+        value
+    }
+
+    fn attachment(&mut self, record: Value, facts: &mut Facts) {
+        let attachment = self.begin_with(record, "attachment", facts);
+        match attachment.get("type").text().among(&["queued_command", "max_turns_reached"]) {
+            Some("queued_command") => {
+                let [mode, prompt, origin, meta] =
+                    attachment.fields(["commandMode", "prompt", "origin", "isMeta"]);
+                let by_person =
+                    !meta.is_true() && (!origin.exists() || origin.get("kind").text().is("human"));
+                if text_of(prompt).starts_with("<task-notification") {
+                    self.tools.notifications(text_of(prompt), facts);
+                } else if by_person && mode.text().is("prompt") {
+                    facts.push(Fact::Typed);
+                }
+            }
+            Some(_) => facts.push(Fact::LimitReached),
+            None => {}
+        }
+    }
+
+    fn system(&mut self, record: Value, facts: &mut Facts) {
+        let subtype = self.begin_with(record, "subtype", facts).text();
+        match subtype.among(&["turn_duration", "compact_boundary", "local_command"]) {
+            Some("turn_duration") => facts.push(Fact::TurnEnded(Status::Ok, None)),
+            Some("compact_boundary") => {
+                let [before, after] = record.get("compactMetadata").fields(["preTokens", "postTokens"]);
+                facts.push(Fact::Compacted { tokens_dropped: tokens_dropped(before, after) });
+            }
+            Some(_) if record.get("content").text().starts_with("<command-") => facts.push(Fact::Typed),
+            _ => {}
+        }
+    }
+}
+
+/// Content is a string, or blocks of which the first has the text.
+fn text_of(content: Value) -> Text {
+    if content.is_text() { content.text() } else { content.first().get("text").text() }
+}

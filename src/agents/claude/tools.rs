@@ -1,0 +1,205 @@
+//! Claude Code's calls, their results, and the notices that end work in the background.
+
+use super::text_of;
+use crate::agents::{Facts, count_diff, count_lines, id, path, tool_name, unknown};
+use crate::fact::{Action, Blame, Call, Change, ChangeKind, End, Fact, Status, WaitingFor};
+use crate::json::{Kept, Text, Value};
+use crate::recent::Recent;
+
+/// Tools that neither run a command nor touch a file.
+#[rustfmt::skip]
+const PLAIN_TOOLS: &[&str] = &[
+    "BashOutput", "CronCreate", "CronDelete", "CronList", "EnterPlanMode", "EnterWorktree", "ExitWorktree", "Glob",
+    "Grep", "KillShell", "LS", "LSP", "ListMcpResourcesTool", "ReadMcpResourceTool", "ReportFindings",
+    "ScheduleWakeup", "SendMessage", "Skill", "SlashCommand", "StructuredOutput", "TaskCreate", "TaskGet", "TaskList",
+    "TaskOutput", "TaskStop", "TaskUpdate", "TodoRead", "TodoWrite", "ToolSearch", "WebFetch", "WebSearch",
+];
+
+/// How a refusal starts, in versions that have no field for it.
+const REFUSALS: &[&str] = &[
+    "The user doesn't want to",
+    "This command requires approval",
+    "Claude requested permissions to",
+    "Permission to use",
+];
+
+pub fn call(block: Value, facts: &mut Facts) {
+    let [call, name, input] = block.fields(["id", "name", "input"]);
+    let tool = tool_name(name);
+    let action = match tool.as_str() {
+        "Bash" | "PowerShell" | "Monitor" => {
+            input.get("command").text().keep(Kept::Command).map(Action::command)
+        }
+        "Read" => path(input.get("file_path")).map(Action::Read),
+        "Write" | "Edit" | "MultiEdit" => path(input.get("file_path")).map(Action::edit),
+        "NotebookEdit" => path(input.get("notebook_path")).map(Action::edit),
+        "Agent" | "Task" | "Workflow" => Some(Action::Delegate),
+        "AskUserQuestion" => Some(Action::Ask(WaitingFor::Question)),
+        "ExitPlanMode" => Some(Action::Ask(WaitingFor::Approval)),
+        other => {
+            facts.extend(
+                (!PLAIN_TOOLS.contains(&other) && !other.starts_with("mcp__")).then(|| unknown("tool", name)),
+            );
+            None
+        }
+    };
+    let action = match action {
+        // Only `Write` can succeed without saying whether the file was there.
+        Some(Action::Edit(change)) if tool != "Write" => {
+            let creates = tool == "Edit" && input.get("old_string").text().is_empty();
+            Action::Edit(Change {
+                kind: Some(if creates { ChangeKind::Create } else { ChangeKind::Edit }),
+                ..change
+            })
+        }
+        other => other.unwrap_or(Action::Other),
+    };
+    facts.push(Fact::CallBegan(Call::new(id(call).unwrap_or_default(), tool, action)));
+}
+
+#[derive(Default)]
+pub struct Tools {
+    /// The call behind each background task.
+    tasks: Recent<String>,
+}
+
+impl Tools {
+    /// `detail` is the record's `toolUseResult`.
+    pub fn result(&mut self, record: Value, block: Value, detail: Value, facts: &mut Facts) {
+        let [call, failed, content] = block.fields(["tool_use_id", "is_error", "content"]);
+        let Some(call) = id(call) else { return };
+        let end = if failed.is_true() {
+            failure(record, text_of(content))
+        } else if detail.exists() {
+            self.success(&call, detail, facts)
+        } else {
+            self.bare_success(&call, record, text_of(content))
+        };
+        facts.push(Fact::CallEnded(call, end));
+    }
+
+    #[rustfmt::skip]
+    fn success(&mut self, call: &str, detail: Value, facts: &mut Facts) -> End {
+        let [patch, bash_diff, background, status, task, timeout, agent, run, polled, shell, killed, interrupted] =
+            detail.fields([
+                "structuredPatch", "bashEditDiff", "backgroundTaskId", "status", "taskId", "timeoutMs", "agentId",
+                "runId", "task", "shellId", "message", "interrupted",
+            ]);
+        facts.extend(id(run.or(agent)).map(|link| Fact::Spawned { call: call.into(), link }));
+        if polled.exists() || shell.exists() {
+            let [task, status, code] = polled.or(detail).fields(["task_id", "status", "exitCode"]);
+            self.task_ended(task.or(shell).text(), status.text(), code.int(), Blame::Call, facts);
+        } else if killed.exists() {
+            let [task, shell] = detail.fields(["task_id", "shell_id"]);
+            self.task_ended(task.or(shell).text(), Text::plain(b"killed"), None, Blame::Call, facts);
+        }
+        let goes_on = status.text().is("async_launched") || timeout.exists();
+        if let Some(task) = id(background).or_else(|| id(task.or(agent)).filter(|_| goes_on)) {
+            self.tasks.put(task, call.into());
+            return End::running();
+        }
+        let changes = match (patch.exists(), bash_diff.exists()) {
+            (true, _) => Some(vec![edited(detail, patch)]),
+            (_, true) => Some(changed_by_command(bash_diff)),
+            _ => None,
+        };
+        End { changes, ..End::new(if interrupted.is_true() { Status::Interrupted } else { Status::Ok }) }
+    }
+
+    /// The subagents of a `-p` session log no `toolUseResult`.
+    fn bare_success(&mut self, call: &str, record: Value, text: Text) -> End {
+        let task = text.after("Command running in background with ID: ");
+        if let Some(task) = task.and_then(|rest| rest.before(".").keep(Kept::Id)) {
+            self.tasks.put(task, call.into());
+            return End::running();
+        }
+        let kind = record.get("toolResultWriteKind");
+        let change = || Change { kind: Some(write_kind(kind)), ..Change::default() };
+        End { changes: kind.exists().then(|| vec![change()]), ..End::new(Status::Ok) }
+    }
+
+    pub fn notifications(&mut self, mut text: Text, facts: &mut Facts) {
+        while let Some((task, rest)) = text.past("<task-id>").and_then(|rest| rest.split("</task-id>")) {
+            let (notice, after) = rest.split("</task-notification>").unwrap_or((rest, Text::default()));
+            let tag = |open| notice.past(open).unwrap_or_default();
+            let summary = tag("<summary>").before("</summary>");
+            let code = summary.tail(24).past_last("exit code ").and_then(Text::int);
+            // A subagent's API error is a line already, from its own log.
+            let blame = if summary.past("API Error").is_some() { Blame::Told } else { Blame::Call };
+            self.task_ended(task, tag("<status>").before("<"), code, blame, facts);
+            text = after;
+        }
+    }
+
+    fn task_ended(
+        &mut self,
+        task: Text,
+        status: Text,
+        exit_code: Option<i64>,
+        blame: Blame,
+        facts: &mut Facts,
+    ) {
+        let status = match status.among(&["completed", "failed", "killed", "stopped"]) {
+            Some("completed") if exit_code.unwrap_or(0) == 0 => Status::Ok,
+            Some("completed" | "failed") => Status::Error,
+            Some(_) => Status::Interrupted,
+            None => return,
+        };
+        let call = task.keep(Kept::Id).and_then(|task| self.tasks.take(task));
+        facts.extend(call.map(|call| Fact::Finished(call, End { exit_code, blame, ..End::new(status) })));
+    }
+}
+
+fn failure(record: Value, text: Text) -> End {
+    let [denial, ended] = record.fields(["toolDenialKind", "toolCallEnded"]);
+    let exited = text.after("Exit code ");
+    let output = exited.map_or(text, |rest| rest.past("\n").unwrap_or_default());
+    let status = if ended.text().starts_with("stopped") || output.starts_with("[Request interrupted") {
+        Status::Interrupted
+    } else if denial.exists() || text.starts_with_any(REFUSALS) {
+        Status::Denied
+    } else {
+        Status::Error
+    };
+    End { exit_code: exited.and_then(Text::int), ..End::new(status) }
+}
+
+fn write_kind(kind: Value) -> ChangeKind {
+    if kind.text().is("create") { ChangeKind::Create } else { ChangeKind::Edit }
+}
+
+fn patched(path: String, kind: Option<ChangeKind>, hunks: Value) -> Change {
+    let lines = hunks.items().flat_map(|hunk| hunk.get("lines").items());
+    let (lines_added, lines_removed) = count_diff(lines.map(Value::text));
+    Change { path, kind, lines_added, lines_removed, moved_from: None }
+}
+
+fn edited(detail: Value, patch: Value) -> Change {
+    let [file, kind, content] = detail.fields(["filePath", "type", "content"]);
+    let change = patched(path(file).unwrap_or_default(), kind.exists().then(|| write_kind(kind)), patch);
+    match change.kind {
+        Some(ChangeKind::Create) => Change { lines_added: count_lines(content.text()), ..change },
+        _ => change,
+    }
+}
+
+/// The files that come with a diff, then those that are only listed.
+fn changed_by_command(diff: Value) -> Vec<Change> {
+    let [files, changed, created, deleted] =
+        diff.fields(["files", "changedFiles", "createdFiles", "deletedFiles"]);
+    let with_diff = files.items().filter_map(|file| {
+        let [name, hunks, created, deleted] = file.fields(["filePath", "hunks", "created", "deleted"]);
+        let kind = match (created.is_true(), deleted.is_true()) {
+            (true, _) => ChangeKind::Create,
+            (_, true) => ChangeKind::Delete,
+            _ => ChangeKind::Edit,
+        };
+        Some(patched(path(name)?, Some(kind), hunks))
+    });
+    let lists = [(created, ChangeKind::Create), (deleted, ChangeKind::Delete), (changed, ChangeKind::Edit)];
+    let listed = lists.into_iter().flat_map(|(list, kind)| {
+        list.items().filter_map(path).map(move |path| Change { path, kind: Some(kind), ..Change::default() })
+    });
+    let mut seen = std::collections::HashSet::new();
+    with_diff.chain(listed).filter(|change| seen.insert(change.path.clone())).collect()
+}

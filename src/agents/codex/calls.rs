@@ -1,0 +1,349 @@
+//! Codex's calls and their outputs. One call can run many commands, and one command can outlive many calls.
+
+use super::output::{self, Head, Output};
+use super::patch;
+use super::request::{self, Request};
+use super::snippet::{self, Step};
+use crate::agents::{Facts, id, tool_name, unknown};
+use crate::fact::{Action, Blame, Call, Change, End, Fact, Status, WaitingFor};
+use crate::hash;
+use crate::json::{Kept, Text, Value};
+use crate::recent::Recent;
+use crate::time::Time;
+use std::time::Duration;
+
+/// Tools that neither run a command nor touch a file.
+#[rustfmt::skip]
+const PLAIN_TOOLS: &[&str] = &[
+    "close_agent", "followup_task", "interrupt_agent", "list_agents", "list_mcp_resource_templates",
+    "list_mcp_resources", "load_workspace_dependencies", "read_mcp_resource", "resume_agent", "send_input",
+    "send_message", "tool_suggest", "update_plan", "wait_agent",
+];
+
+/// How late an answer may be before that means something. A patch needs no longer than this either.
+const GRACE: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
+pub struct Calls {
+    pub now: Time,
+    pub has_items: bool,
+    pub asks_approval: bool,
+    has_directory: bool,
+    pub(super) open: Recent<Open>,
+    /// Outputs that came before their call.
+    early: Recent<Output>,
+    /// Ids of calls whose item came before them.
+    pub(super) reported: Recent<()>,
+    /// Ids of calls that their output has ended, whose item may still come.
+    pub(super) answered: Recent<()>,
+    pub(super) runs: Recent<Run>,
+    /// Commands that have ended and may be reported again.
+    pub(super) ended: Recent<Run>,
+    /// The last script failed over its patch, so a late report of that is no news.
+    pub(super) patch_was_blamed: bool,
+}
+
+pub(super) struct Open {
+    pub id: String,
+    pub kind: Kind,
+}
+
+pub(super) enum Kind {
+    Command,
+    Patch,
+    Poll(i64),
+    Wait(i64),
+    Script(Box<Script>),
+    /// Its item has ended it, and the output is no news.
+    Settled,
+    Other,
+}
+
+#[derive(Default)]
+pub(super) struct Script {
+    /// What each printed result belongs to, if the order tells.
+    steps: Option<Vec<Target>>,
+    printed: usize,
+    polls: bool,
+    /// Patches that no item has reported yet.
+    pub patches: Vec<Change>,
+    /// A failure inside it has had its line.
+    pub told: bool,
+    cell: Option<i64>,
+}
+
+enum Target {
+    Run(String),
+    Process(i64),
+    Unknown,
+}
+
+/// A command that has begun.
+pub(super) struct Run {
+    pub id: String,
+    pub call: String,
+    /// A hash of its text.
+    pub text: u64,
+    pub process: Option<i64>,
+    /// It was given up on, so its item is still to come.
+    pub abandoned: bool,
+    /// Until then, an answer means that it has ended.
+    pub yields_at: Time,
+}
+
+impl Calls {
+    pub fn works_in(&mut self, directory: Option<String>, facts: &mut Facts) {
+        self.has_directory |= directory.is_some();
+        facts.extend(directory.map(Fact::Directory));
+    }
+
+    pub fn call(&mut self, payload: Value, facts: &mut Facts) {
+        let [call, name, namespace, arguments, input] =
+            payload.fields(["call_id", "name", "namespace", "arguments", "input"]);
+        let (id, input) = (id(call).unwrap_or_default(), arguments.or(input).text());
+        if self.reported.take(&id).is_some() {
+            self.early.take(&id);
+            return;
+        }
+        let mut call = Call::new(id.clone(), tool_name(name), Action::Other);
+        if let Some(server) = namespace.text().keep(Kept::Name).filter(|space| space.starts_with("mcp__")) {
+            call.tool = format!("{}__{}", server.trim_end_matches('_'), call.tool);
+        }
+        let mut commands = Vec::new();
+        let kind = self.understand(&mut call, input, &mut commands, facts).unwrap_or_else(|| {
+            facts.extend((!PLAIN_TOOLS.contains(&call.tool.as_str())).then(|| unknown("tool", name)));
+            Kind::Other
+        });
+        call.patience =
+            call.patience.filter(|_| self.asks_approval).map(|patience| patience.saturating_add(GRACE));
+        facts.push(Fact::CallBegan(call));
+        facts.append(&mut commands);
+        match self.early.take(&id) {
+            Some(output) => self.answer(Open { id, kind }, output, facts),
+            None => self.open.put(id.clone(), Open { id, kind }),
+        }
+    }
+
+    /// Fills in what the call does, if its tool is one that matters.
+    fn understand(
+        &mut self,
+        call: &mut Call,
+        input: Text,
+        commands: &mut Facts,
+        facts: &mut Facts,
+    ) -> Option<Kind> {
+        let number = |key| input.fields([key])[0].int();
+        let (action, kind) = match call.tool.as_str() {
+            "exec_command" | "shell_command" | "shell" => {
+                let Some(request) = request::from_arguments(input.tokens()) else { return Some(Kind::Other) };
+                self.begin(call.id.clone(), &call.id, &request, facts);
+                call.patience = Some(request.yields_after);
+                let kind =
+                    if matches!(request.action, Action::Patch(_)) { Kind::Patch } else { Kind::Command };
+                (request.action, kind)
+            }
+            "apply_patch" => {
+                let [patch, inner] = input.fields(["patch", "input"]);
+                call.patience = Some(Duration::ZERO);
+                (
+                    Action::Patch(patch::from_envelope(patch.text().or(inner.text()).unwrap_or(input))),
+                    Kind::Patch,
+                )
+            }
+            "exec" => {
+                let script = self.script(call, input, commands, facts);
+                (Action::Patch(script.patches.clone()), Kind::Script(Box::new(script)))
+            }
+            "write_stdin" => (Action::Other, number("session_id").map_or(Kind::Other, Kind::Poll)),
+            "wait" => (Action::Other, number("cell_id").map_or(Kind::Other, Kind::Wait)),
+            "view_image" => {
+                let file = input.fields(["path"])[0].text().and_then(|file| file.keep(Kept::Path));
+                (file.map_or(Action::Other, Action::Read), Kind::Other)
+            }
+            "spawn_agent" => (Action::Delegate, Kind::Other),
+            "request_user_input" => (Action::Ask(WaitingFor::Question), Kind::Other),
+            tool => (Action::Mcp(tool.strip_prefix("mcp__")?.replacen("__", "/", 1)), Kind::Other),
+        };
+        call.action = action;
+        Some(kind)
+    }
+
+    fn script(&mut self, call: &mut Call, source: Text, commands: &mut Facts, facts: &mut Facts) -> Script {
+        let snippet = snippet::read(source, self.has_items);
+        let can_be_asked_about =
+            !snippet.patches.is_empty() || snippet.steps.iter().any(|step| !matches!(step, Step::Poll(_)));
+        call.patience = can_be_asked_about.then_some(snippet.yields_after);
+        let polls = snippet.steps.iter().any(|step| matches!(step, Step::Poll(_)));
+        let target = |(number, step)| match step {
+            Step::Command(request) => {
+                let id = format!("{}#{number}", call.id);
+                self.begin(id.clone(), &call.id, &request, facts);
+                let call = Call::new(call.id.clone(), call.tool.clone(), request.action);
+                commands.push(Fact::CommandBegan { id: id.clone(), call });
+                Target::Run(id)
+            }
+            Step::Poll(process) => Target::Process(process),
+            Step::Unknown => Target::Unknown,
+        };
+        let steps = snippet.steps.into_iter().enumerate().map(target).collect();
+        Script {
+            steps: snippet.is_straight.then_some(steps),
+            polls,
+            patches: snippet.patches,
+            ..Script::default()
+        }
+    }
+
+    fn begin(&mut self, id: String, call: &str, request: &Request, facts: &mut Facts) {
+        if !self.has_directory {
+            self.works_in(request.workdir.clone(), facts);
+        }
+        if let Action::Command { text, .. } = &request.action {
+            let (text, yields_at) = (hash::of(text), self.now + request.yields_after);
+            self.runs.put(
+                id.clone(),
+                Run { id, call: call.into(), text, process: None, abandoned: false, yields_at },
+            );
+        }
+    }
+
+    pub fn output(&mut self, payload: Value, facts: &mut Facts) {
+        let [call, output, notice] = payload.fields(["call_id", "output", "name"]);
+        // `notify()` adds an output that has a name, and says nothing of the result.
+        let Some(id) = id(call).filter(|_| !notice.text().is("exec")) else { return };
+        match self.open.take(&id) {
+            Some(open) => self.answer(open, output::read(output), facts),
+            None => self.early.put(id, output::read(output)),
+        }
+    }
+
+    fn answer(&mut self, Open { id, kind }: Open, output: Output, facts: &mut Facts) {
+        let mut end = output.head.end();
+        match kind {
+            Kind::Settled => return,
+            Kind::Script(script) => return self.script_answered(id, script, output, facts),
+            Kind::Command => {
+                // An output that a publisher has removed says nothing.
+                end.status = end.status.filter(|_| output.head != Head::Plain);
+                self.report(|run| run.id == id, &output.head, facts);
+            }
+            Kind::Poll(process) if matches!(output.head, Head::Exited(_)) => {
+                let is_polled = |run: &Run| run.process == Some(process);
+                // Where the command is not known, its failure is the poll's.
+                if self.report(is_polled, &output.head, facts).is_some() || self.ended.values().any(is_polled)
+                {
+                    end = End::new(Status::Ok);
+                }
+            }
+            Kind::Wait(cell) => {
+                let waited =
+                    |open: &Open| matches!(&open.kind, Kind::Script(script) if script.cell == Some(cell));
+                if let Some(script) = self.open.take_where(waited) {
+                    end.blame = Blame::Told;
+                    self.answer(script, output, facts);
+                }
+                end.still_running = false;
+            }
+            Kind::Patch | Kind::Poll(_) | Kind::Other => {
+                if let Head::Spawned(link) = output.head {
+                    facts.push(Fact::Spawned { call: id.clone(), link });
+                }
+                // The code that a patch comes with is not a command's.
+                end.exit_code = None;
+                end.still_running = false;
+                self.answered.put(&id, ());
+            }
+        }
+        facts.push(Fact::CallEnded(id, end));
+    }
+
+    /// Gives the newest open command that passes the test this result, and says whether that was a failure.
+    fn report(&mut self, wanted: impl Fn(&Run) -> bool, head: &Head, facts: &mut Facts) -> Option<bool> {
+        if let Head::Running(process) = *head {
+            self.runs.values_mut().rfind(|run| wanted(run))?.process = Some(process);
+            return Some(false);
+        }
+        let mut run = self.runs.take_where(wanted)?;
+        let end = if *head == Head::Plain { End::default() } else { head.end() };
+        let failed = end.failed();
+        run.abandoned = end.status == Some(Status::Interrupted);
+        facts.push(Fact::Finished(run.id.clone(), end));
+        self.ended.put(run.id.clone(), run);
+        Some(failed)
+    }
+
+    fn script_answered(&mut self, id: String, mut script: Box<Script>, output: Output, facts: &mut Facts) {
+        let lost_failure = self.printed(&mut script, &output, facts);
+        let cause = match &output.head {
+            Head::ScriptRunning(cell) => {
+                script.cell = Some(*cell);
+                facts.push(Fact::CallEnded(id.clone(), End::running()));
+                return self.open.put(id.clone(), Open { id, kind: Kind::Script(script) });
+            }
+            Head::ScriptFailed(cause) => cause,
+            other => other,
+        };
+        let mut end = if let Head::Failed { .. } = cause { cause.end() } else { output.head.end() };
+        if let Head::Failed { status, of_patch: false } = *cause {
+            // A refusal or an interruption stops the script, and with it every command still open.
+            while self.report(|run| run.call == id && run.process.is_none(), cause, facts).is_some() {
+                script.told = true;
+                if status == Status::Error {
+                    break;
+                }
+            }
+        } else if !self.has_items && !end.failed() {
+            // No item will come, and a command that had no time to yield has ended.
+            let (now, is_over) = (self.now, |run: &Run| run.call == id && run.process.is_none());
+            while self.report(|run| is_over(run) && now < run.yields_at, &Head::Plain, facts).is_some() {}
+        }
+        let over_patch = end.failed() && !script.patches.is_empty();
+        if lost_failure && !end.failed() {
+            end = End::new(Status::Error);
+        }
+        self.patch_was_blamed = over_patch && !script.told;
+        end.blame = match end.status {
+            _ if script.told => Blame::Told,
+            Some(Status::Error) if !over_patch => Blame::Named("script failed".into()),
+            _ if over_patch => Blame::Named(format!("patch {}", Change::names(&script.patches))),
+            _ => Blame::Call,
+        };
+        // Only an item says that a snippet's patch applied.
+        end.changes = Some(Vec::new());
+        facts.push(Fact::CallEnded(id, end));
+    }
+
+    /// Ties the results that a script printed to its commands. Returns whether a failure belongs to none.
+    fn printed(&mut self, script: &mut Script, output: &Output, facts: &mut Facts) -> bool {
+        let first = script.printed;
+        script.printed += output.printed.len();
+        // A script that ran to its end and printed fewer results has left out some, and nothing says which.
+        let is_tied = |steps: &&Vec<Target>| {
+            script.printed == steps.len()
+                || script.printed < steps.len() && output.head != Head::ScriptCompleted
+        };
+        let steps = script.steps.as_ref().filter(is_tied);
+        let mut lost_failure = false;
+        for (number, head) in output.printed.iter().enumerate() {
+            let failed = match steps.map(|steps| &steps[first + number]) {
+                Some(Target::Run(id)) => self.report(|run| run.id == *id, head, facts),
+                Some(Target::Process(process)) => {
+                    self.report(|run| run.process == Some(*process), head, facts)
+                }
+                _ => None,
+            };
+            script.told |= failed == Some(true);
+            // Where there are items, the one for a polled command has said it before this script began.
+            lost_failure |= failed.is_none() && head.end().failed() && !(script.polls && self.has_items);
+        }
+        lost_failure
+    }
+
+    /// The script that is running now, and its call's id.
+    pub(super) fn running_script(&mut self) -> Option<(&str, &mut Script)> {
+        self.open.values_mut().rev().find_map(|Open { id, kind }| match kind {
+            Kind::Script(script) => Some((id.as_str(), &mut **script)),
+            _ => None,
+        })
+    }
+}

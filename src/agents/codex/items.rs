@@ -1,0 +1,163 @@
+//! The records in which Codex itself reports a result. Each may repeat an output, or be the only sign of its call.
+
+use super::calls::{Calls, Kind, Run};
+use super::{patch, request};
+use crate::agents::{Facts, id, path, tool_name};
+use crate::fact::{Action, Blame, Call, Change, End, Fact, Status};
+use crate::json::{Text, Value};
+use crate::{hash, paths};
+use std::time::Duration;
+
+impl Calls {
+    #[rustfmt::skip]
+    pub fn command_item(&mut self, item: Value, facts: &mut Facts) {
+        let [call, own, process, argv, cwd, source, status, code, duration] = item.fields([
+            "call_id", "id", "process_id", "command", "cwd", "source", "status", "exit_code", "duration",
+        ]);
+        // A person's `!` line is a turn, and not something that the agent did.
+        let Some(id) = id(call.or(own)).filter(|_| !source.text().is("user_shell")) else { return };
+        let process = process.int();
+        let end = End { duration: elapsed(duration), ..match code.int() {
+            _ if status.text().is("declined") => End::new(Status::Denied),
+            // Not a real code: the command never started, or was killed when Codex exited.
+            Some(-1) => End::new(if process.is_some() { Status::Interrupted } else { Status::Error }),
+            Some(code) => End::exited(code),
+            None => End::new(if status.text().is("failed") { Status::Error } else { Status::Ok }),
+        }};
+        if let Some(run) = self.runs.take(&id) {
+            return self.close(Run { process, ..run }, end, facts);
+        }
+        if self.ended.get(&id).is_some() {
+            return;
+        }
+        let words: Vec<Text> = argv.items().map(Value::text).collect();
+        let Some(action) = request::action(&words, path(cwd).map(paths::from_url).as_deref()) else { return };
+        let Action::Command { text, .. } = &action else { return };
+        let text = hash::of(text);
+        let same_process = |run: &Run| run.text == text && process.is_some() && run.process == process;
+        let same_text = |run: &Run| run.text == text && run.process.is_none() && run.id != run.call;
+        if let Some(run) = self.runs.take_where(same_process).or_else(|| self.runs.take_where(same_text)) {
+            return self.close(Run { process, ..run }, end, facts);
+        }
+        if self.ended.take_where(|run| same_process(run) || run.abandoned && run.text == text).is_some() {
+            return;
+        }
+        let call = self.running_script().filter(|_| is_from_snippet(&id)).map(|(call, _)| call.to_owned());
+        let yields_at = self.now;
+        let run = Run { id: id.clone(), call: call.clone().unwrap_or_default(), text, process, abandoned: false, yields_at };
+        match call {
+            Some(call) => {
+                facts.push(Fact::CommandBegan { id, call: Call::new(call, "exec".into(), action) });
+                self.close(run, end, facts);
+            }
+            None => {
+                self.ended.put(&id, run);
+                self.alone(Call::new(id, "exec_command".into(), action), end, facts);
+            }
+        }
+    }
+
+    fn close(&mut self, run: Run, end: End, facts: &mut Facts) {
+        self.tell_script(&end);
+        facts.push(Fact::Finished(run.id.clone(), end));
+        self.ended.put(run.id.clone(), run);
+    }
+
+    pub fn patch_item(&mut self, item: Value, facts: &mut Facts) {
+        let [call, own, success, status, changes] =
+            item.fields(["call_id", "id", "success", "status", "changes"]);
+        let mut id = id(call.or(own)).unwrap_or_default();
+        let changes = patch::from_result(changes);
+        let mut end = match status.text().among(&["declined", "failed"]) {
+            Some("declined") => End::new(Status::Denied),
+            None if !success.is_false() => End::new(Status::Ok),
+            _ => End::new(Status::Error),
+        };
+        if !end.failed() {
+            end.changes = Some(changes.clone());
+        } else if end.status == Some(Status::Error) {
+            let names = Change::names(&changes);
+            end.blame =
+                Blame::Named(format!("patch did not apply: {names}").trim_end_matches([':', ' ']).into());
+        }
+        let is_known = self.open.get(&id).is_some() || self.answered.get(&id).is_some();
+        // Under an id of its own, it belongs to the call that was running.
+        match self.open.values_mut().next_back().map(|open| (&open.id, &mut open.kind)) {
+            Some((running, Kind::Patch)) if !is_known => id = running.clone(),
+            Some((_, Kind::Script(script))) => script.patches.clear(),
+            None if end.failed() && std::mem::take(&mut self.patch_was_blamed) => return,
+            _ => {}
+        }
+        self.settle(Call::new(id, "apply_patch".into(), Action::Patch(changes)), end, facts);
+    }
+
+    pub fn mcp_item(&mut self, item: Value, facts: &mut Facts) {
+        let [call, own, invocation, status, result, duration] =
+            item.fields(["call_id", "id", "invocation", "status", "result", "duration"]);
+        let [server, tool] = invocation.or(item).fields(["server", "tool"]).map(tool_name);
+        let [error, answer] = result.fields(["Err", "Ok"]);
+        let status = match status.text().among(&["declined", "failed"]) {
+            Some("declined") => Status::Denied,
+            None if !error.exists() && !answer.get("isError").is_true() => Status::Ok,
+            _ => Status::Error,
+        };
+        let action = Action::Mcp(format!("{server}/{tool}"));
+        let call = Call::new(id(call.or(own)).unwrap_or_default(), format!("mcp__{server}__{tool}"), action);
+        let end = End { duration: elapsed(duration), blame: Blame::Named(call.label()), ..End::new(status) };
+        self.settle(call, end, facts);
+    }
+
+    /// Ends the call that the item is about, unless its output has.
+    fn settle(&mut self, call: Call, end: End, facts: &mut Facts) {
+        match self.open.get(&call.id).map(|open| &mut open.kind) {
+            Some(Kind::Settled) => {}
+            Some(Kind::Script(_)) => self.alone(call, end, facts),
+            Some(kind) => {
+                *kind = Kind::Settled;
+                facts.push(Fact::CallEnded(call.id, end));
+            }
+            None if self.answered.take(&call.id).is_some() => {}
+            None => self.alone(call, end, facts),
+        }
+    }
+
+    /// A call that only its item shows: one made in a snippet, or one whose own record is still to come.
+    fn alone(&mut self, call: Call, end: End, facts: &mut Facts) {
+        self.tell_script(&end);
+        if !is_from_snippet(&call.id) {
+            self.reported.put(&call.id, ());
+        }
+        facts.push(Fact::CallReported(call, end));
+    }
+
+    fn tell_script(&mut self, end: &End) {
+        if let (true, Some((_, script))) = (end.failed(), self.running_script()) {
+            script.told = true;
+        }
+    }
+}
+
+pub fn web_search(payload: Value, facts: &mut Facts) {
+    let [call, status] = payload.fields(["id", "status"]);
+    let call = Call::new(id(call).unwrap_or_else(|| "web_search".into()), "web_search".into(), Action::Other);
+    facts.push(Fact::CallReported(
+        call,
+        End::new(if status.text().is("failed") { Status::Error } else { Status::Ok }),
+    ));
+}
+
+pub fn spawn(activity: Value, facts: &mut Facts) {
+    let [event, own, thread, kind] = activity.fields(["event_id", "id", "agent_thread_id", "kind"]);
+    if let (true, Some(call), Some(link)) = (kind.text().is("started"), id(event.or(own)), id(thread)) {
+        facts.push(Fact::Spawned { call, link });
+    }
+}
+
+fn is_from_snippet(item: &str) -> bool {
+    item.starts_with("exec-")
+}
+
+fn elapsed(duration: Value) -> Option<Duration> {
+    let [seconds, nanos] = duration.fields(["secs", "nanos"]).map(|part| u32::try_from(part.int()?).ok());
+    Some(Duration::new(seconds?.into(), nanos?))
+}

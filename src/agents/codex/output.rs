@@ -1,0 +1,123 @@
+//! What the head of a call's output says. The rest is never read.
+
+use crate::fact::{End, Status};
+use crate::json::{Kept, Text, Value};
+
+/// How a call that did not run, or was cut off, is answered; and whether that is about a patch.
+const FAILURES: &[(&str, Status, bool)] = &[
+    ("aborted by user", Status::Interrupted, false),
+    ("approval policy is", Status::Denied, false),
+    ("exec command rejected", Status::Denied, false),
+    ("exec_command failed", Status::Error, false),
+    ("patch rejected", Status::Denied, true),
+    ("apply_patch verification failed", Status::Error, true),
+    ("write_stdin failed", Status::Error, false),
+    ("unsupported call", Status::Error, false),
+    ("unsupported custom tool call", Status::Error, false),
+    ("failed to parse function arguments", Status::Error, false),
+    ("collab spawn failed", Status::Error, false),
+    ("err: ", Status::Error, false),
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Head {
+    Exited(i64),
+    /// The command runs on, as this process.
+    Running(i64),
+    Failed {
+        status: Status,
+        of_patch: bool,
+    },
+    /// The script runs on, in this cell.
+    ScriptRunning(i64),
+    ScriptCompleted,
+    /// With the head of its error, which is `Plain` if the error is the script's own.
+    ScriptFailed(Box<Head>),
+    Spawned(String),
+    Plain,
+}
+
+pub struct Output {
+    pub head: Head,
+    /// The results of commands that a script printed, in order.
+    pub printed: Vec<Head>,
+}
+
+impl Head {
+    /// The end of a direct call that has this head.
+    pub fn end(&self) -> End {
+        match *self {
+            Head::Exited(code) => End::exited(code),
+            Head::Running(_) | Head::ScriptRunning(_) => End::running(),
+            Head::Failed { status, .. } => End::new(status),
+            Head::ScriptFailed(_) => End::new(Status::Error),
+            Head::ScriptCompleted | Head::Spawned(_) | Head::Plain => End::new(Status::Ok),
+        }
+    }
+}
+
+pub fn read(output: Value) -> Output {
+    let mut parts = output.items().map(|part| part.get("text").text());
+    let first = parts.next().unwrap_or(output.text());
+    let mut head = output.get("metadata").get("exit_code").int().map_or_else(|| head(first), Head::Exited);
+    let mut printed = Vec::new();
+    if matches!(head, Head::ScriptCompleted | Head::ScriptFailed(_) | Head::ScriptRunning(_)) {
+        for part in parts {
+            match (part.after("Script error:\n"), &mut head) {
+                (Some(error), Head::ScriptFailed(cause)) => **cause = self::head(error),
+                _ => printed.extend(printed_result(part)),
+            }
+        }
+    }
+    Output { head, printed }
+}
+
+fn head(text: Text) -> Head {
+    // An echo of the command, of any length, may come first.
+    let text = text.after("Command: ").and_then(|rest| rest.past("\nChunk ID: ")?.past("\n")).unwrap_or(text);
+    if let Some(script) = text.after("Script ") {
+        return match script.after("running with cell ID ").and_then(Text::int) {
+            Some(cell) => Head::ScriptRunning(cell),
+            None if script.starts_with("completed") => Head::ScriptCompleted,
+            None => Head::ScriptFailed(Box::new(Head::Plain)),
+        };
+    }
+    if text.starts_with("{\"output\"") || text.starts_with("{\"metadata\"") {
+        let [metadata] = text.fields(["metadata"]);
+        return metadata
+            .tokens()
+            .and_then(|fields| fields.fields(["exit_code"])[0].int())
+            .map_or(Head::Plain, Head::Exited);
+    }
+    if let Some(agent) = text.after("{\"agent_id\":\"").and_then(|rest| rest.before("\"").keep(Kept::Id)) {
+        return Head::Spawned(agent);
+    }
+    status_lines(text).unwrap_or(Head::Plain)
+}
+
+/// Reads the header's lines, up to where the command's own output starts.
+fn status_lines(mut text: Text) -> Option<Head> {
+    if let Some(&(_, status, of_patch)) = FAILURES.iter().find(|(prefix, ..)| text.starts_with(prefix)) {
+        return Some(Head::Failed { status, of_patch });
+    }
+    loop {
+        let number = |prefix| text.after(prefix).and_then(Text::int);
+        if let Some(code) = number("Process exited with code ").or_else(|| number("Exit code: ")) {
+            return Some(Head::Exited(code));
+        }
+        if let Some(process) = number("Process running with session ID ") {
+            return Some(Head::Running(process));
+        }
+        if !text.starts_with_any(&["Chunk ID:", "Wall time:"]) {
+            return None;
+        }
+        text = text.past("\n")?;
+    }
+}
+
+/// `text(await tools.exec_command(…))` prints an object that starts with `chunk_id`.
+fn printed_result(part: Text) -> Option<Head> {
+    part.after("{")?.trim_start().after("\"chunk_id\"")?;
+    let [code, process] = part.before("\"output\"").fields(["exit_code", "session_id"]);
+    code.int().map(Head::Exited).or(process.int().map(Head::Running))
+}

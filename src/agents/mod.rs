@@ -1,0 +1,112 @@
+//! Per agent: where its files are, and records → facts. Nothing here opens a file or reads a clock.
+
+mod claude;
+mod codex;
+
+use crate::fact::{Claim, Fact};
+use crate::json::{Kept, Text, Value};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub const AGENTS: &[&Agent] = &[&claude::AGENT, &codex::AGENT];
+
+pub struct Agent {
+    /// Its `source` in the output, and its flag.
+    pub name: &'static str,
+    /// The help for that flag.
+    pub help: &'static str,
+    /// Its roots under the home directory.
+    pub roots: &'static [&'static str],
+    /// The variable that names another root, and the path from its value to that root.
+    pub variable: (&'static str, &'static str),
+    /// The folders under a root that are looked in, to any depth.
+    pub places: &'static [&'static str],
+    /// Names of folders that hold no log.
+    pub skipped: &'static [&'static str],
+    /// What a file is, from its folder and its name. No other file is opened.
+    pub role: fn(&Path, &str) -> Option<Role>,
+    /// A decoder for the log at this path, and what the path alone says.
+    pub decoder: fn(&Path, &mut Facts) -> Box<dyn Decoder>,
+    /// Reads a file whose role is `Claim`. Only a `.json` file comes with its content.
+    pub claim: fn(&Path, Option<Value>) -> Option<Claim>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Log,
+    /// A file in which a process says which session it runs.
+    Claim,
+}
+
+pub type Facts = Vec<Fact>;
+
+/// Turns one log's records into facts, in order from its first.
+pub trait Decoder: Send + Sync {
+    fn record(&mut self, record: Value, facts: &mut Facts);
+
+    /// A file that says what the log does not. It is looked for before each read until it has been found.
+    fn companion_path(&self, _log: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    fn companion(&mut self, _content: Companion, _facts: &mut Facts) {}
+}
+
+pub enum Companion<'a> {
+    /// A `.json` file's.
+    Json(Value<'a>),
+    Plain(Text<'a>),
+}
+
+/// A field that every record repeats. It is copied out only when it changes.
+#[derive(Default)]
+struct Repeated(Option<u64>);
+
+impl Repeated {
+    fn changed(&mut self, value: Value, kind: Kept) -> Option<String> {
+        let text = Some(value.text()).filter(|text| !text.is_empty())?;
+        let hash = Some(text.hash());
+        (std::mem::replace(&mut self.0, hash) != hash).then(|| text.keep(kind))?
+    }
+}
+
+fn id(value: Value) -> Option<String> {
+    value.text().keep(Kept::Id)
+}
+
+fn path(value: Value) -> Option<String> {
+    value.text().keep(Kept::Path)
+}
+
+fn tool_name(value: Value) -> String {
+    value.text().keep(Kept::Name).unwrap_or_else(|| "tool".into())
+}
+
+fn millis(value: Value) -> Option<Duration> {
+    Some(Duration::from_millis(value.int()?.try_into().ok()?))
+}
+
+fn unknown(what: &'static str, name: Value) -> Fact {
+    Fact::Unknown(what, name.text().keep(Kept::Name).unwrap_or_default())
+}
+
+fn tokens_dropped(before: Value, after: Value) -> Option<i64> {
+    Some(before.int()?.saturating_sub(after.int()?).max(0))
+}
+
+fn count_lines(text: Text) -> Option<i64> {
+    Some(text.lines().count() as i64)
+}
+
+/// How many of a diff's lines are added and removed.
+fn count_diff<'a>(lines: impl Iterator<Item = Text<'a>>) -> (Option<i64>, Option<i64>) {
+    let (added, removed) = lines.fold((0, 0), |(added, removed), line| {
+        (added + i64::from(line.starts_with("+")), removed + i64::from(line.starts_with("-")))
+    });
+    (Some(added), Some(removed))
+}
+
+/// A file's name without its extension.
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into()
+}

@@ -1,0 +1,100 @@
+//! Paths as logs spell them. They are text from any platform, so `std::path` does not apply.
+
+fn is_windows(path: &str) -> bool {
+    matches!(path.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic())
+        || path.starts_with("\\\\")
+}
+
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with('/') || is_windows(path)
+}
+
+fn separators(path: &str) -> &'static [char] {
+    if is_windows(path) { &['\\', '/'] } else { &['/'] }
+}
+
+/// The names in a path, from its root.
+pub fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.split(separators(path)).filter(|part| !part.is_empty())
+}
+
+pub fn base_name(path: &str) -> &str {
+    parts(path).next_back().unwrap_or(path)
+}
+
+/// `path` made absolute against `folder`, without `.` and `..`.
+pub fn resolve(folder: &str, path: String) -> String {
+    let is_absolute = is_absolute(&path);
+    if is_absolute && !path.contains("/.") && !path.contains("\\.") || !is_absolute && folder.is_empty() {
+        return path;
+    }
+    let whole = if is_absolute { path } else { [folder, "/", &path].concat() };
+    let root = whole.len() - whole.trim_start_matches(separators(&whole)).len();
+    let mut kept: Vec<&str> = Vec::new();
+    for part in parts(&whole) {
+        match part {
+            "." => {}
+            ".." => kept.truncate(kept.len().saturating_sub(1).max(usize::from(root == 0))),
+            _ => kept.push(part),
+        }
+    }
+    let separator = if is_windows(&whole) && whole.contains('\\') { "\\" } else { "/" };
+    [&whole[..if is_windows(&whole) { root } else { root.min(1) }], &kept.join(separator)].concat()
+}
+
+/// What is left of a path that lies inside `folder`.
+pub fn inside<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+    let separators = separators(folder);
+    let folder = Some(folder.trim_end_matches(separators)).filter(|folder| !folder.is_empty())?;
+    path.strip_prefix(folder)?.strip_prefix(separators).filter(|rest| !rest.is_empty())
+}
+
+/// The path of a `file://` URL; anything else as it is.
+pub fn from_url(url: String) -> String {
+    let Some(encoded) = url.strip_prefix("file://") else { return url };
+    let encoded = encoded.strip_prefix('/').filter(|rest| is_windows(rest)).unwrap_or(encoded);
+    let mut pieces = encoded.split('%');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        let code = piece.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok());
+        bytes.push(code.unwrap_or(b'%'));
+        bytes.extend(&piece.as_bytes()[if code.is_some() { 2 } else { 0 }..]);
+    }
+    let path = String::from_utf8_lossy(&bytes);
+    if is_windows(&path) { path.replace('/', "\\") } else { path.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_resolve_in_their_own_platforms_way() {
+        for (folder, path, wanted, relative) in [
+            ("/srv/api", "src/a.rs", "/srv/api/src/a.rs", Some("src/a.rs")),
+            ("/srv/api/", "./src/../.env", "/srv/api/.env", Some(".env")),
+            ("/srv/api", "../api-old/a\\b", "/srv/api-old/a\\b", None),
+            ("/srv/api", "/etc/../../x", "/x", None),
+            ("/", "a", "/a", None),
+            ("", "a/b", "a/b", None),
+            (r"C:\dev\api", "src/a.rs", r"C:\dev\api\src\a.rs", Some(r"src\a.rs")),
+            (r"C:\dev\api", r"..\..\..\b", r"C:\b", None),
+            (r"\\host\share", "a", r"\\host\share\a", Some("a")),
+        ] {
+            assert_eq!(resolve(folder, path.into()), wanted);
+            assert_eq!(inside(folder, wanted), relative);
+        }
+        assert_eq!([base_name(r"C:\dev\api\"), base_name("/a/b\\c"), base_name("/")], ["api", "b\\c", "/"]);
+    }
+
+    #[test]
+    fn urls_are_decoded() {
+        for (url, wanted) in [
+            ("file:///a%20b/%C3%A9%", "/a b/é%"),
+            ("file:///C:/dev/api", r"C:\dev\api"),
+            ("/a%20b", "/a%20b"),
+        ] {
+            assert_eq!(from_url(url.into()), wanted);
+        }
+    }
+}
