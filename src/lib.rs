@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod cli;
+pub mod event;
 pub mod fact;
 pub mod failure;
 pub mod hash;
@@ -11,6 +12,7 @@ pub mod paths;
 #[cfg(test)]
 mod random;
 pub mod recent;
+pub mod session;
 pub mod shell;
 pub mod sys;
 pub mod terminal;

@@ -1,0 +1,260 @@
+//! Pairs calls with their results, and gives the events of both.
+
+use super::state::{OpenCall, Pending};
+use crate::event::{Event, Origin, Outcome, Stage, What};
+use crate::fact::{Action, Blame, Call, Change, End, Fact, Status, WaitingFor};
+use crate::recent::Recent;
+use crate::time::Time;
+use crate::{hash, paths, shell};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// The record that a fact comes from.
+pub struct Scene<'a> {
+    pub at: Time,
+    pub key: u64,
+    pub origin: &'a Arc<Origin>,
+    pub turn: u64,
+    pub directory: &'a str,
+}
+
+/// A call or a command that has begun. Its later events take their ids and their origin from here.
+#[derive(Clone)]
+struct Begun {
+    call: Arc<Call>,
+    origin: Arc<Origin>,
+    key: u64,
+    at: Time,
+    turn: u64,
+    /// When it was approved, if the log says.
+    approved: Option<Time>,
+    asked: Option<Time>,
+    in_background: bool,
+}
+
+pub struct Calls {
+    raw: bool,
+    calls: Recent<Begun>,
+    commands: Recent<Begun>,
+    early_ends: Recent<(Time, End)>,
+    early_approvals: Recent<Time>,
+}
+
+impl Calls {
+    pub fn new(raw: bool) -> Calls {
+        let (calls, commands) = Default::default();
+        Calls { raw, calls, commands, early_ends: Recent::default(), early_approvals: Recent::default() }
+    }
+
+    pub fn apply(&mut self, fact: Fact, scene: &Scene, events: &mut Vec<Event>) {
+        match fact {
+            Fact::CallBegan(call) => {
+                let begun = self.begin_call(call, scene, events);
+                match self.early_ends.take(&begun.call.id) {
+                    Some((at, end)) => self.end_call(begun, end, &Scene { at, ..*scene }, events),
+                    None => self.calls.put(&begun.call.clone().id, begun),
+                }
+            }
+            Fact::CallReported(call, end) => {
+                let begun = self.begin_call(call, scene, events);
+                self.end_call(begun, end, scene, events);
+            }
+            Fact::CallEnded(id, end) => match self.calls.take(&id) {
+                Some(begun) => self.end_call(begun, end, scene, events),
+                None => self.early_ends.put(id, (scene.at, end)),
+            },
+            Fact::CommandBegan { id, call } => {
+                let begun = self.begun(&id, call, scene);
+                self.begin_command(&id, begun, events);
+            }
+            Fact::Finished(id, end) => match self.commands.take(&id) {
+                Some(begun) => begun.end_command(&end, scene, events),
+                None => self
+                    .calls
+                    .take(&id)
+                    .into_iter()
+                    .for_each(|begun| self.end_call(begun, end.clone(), scene, events)),
+            },
+            Fact::Asked(id) => self.calls.get(id).into_iter().for_each(|begun| begun.asked = Some(scene.at)),
+            Fact::Approved(id) => match self.calls.get(&id) {
+                Some(begun) => (begun.approved, begun.asked) = (Some(scene.at), None),
+                None => self.early_approvals.put(id, scene.at),
+            },
+            Fact::CallsAbandoned => {
+                while let Some(begun) = self.calls.take_where(|begun| !begun.in_background) {
+                    let status = if begun.asked.is_some() { Status::Denied } else { Status::Interrupted };
+                    self.end_call(begun, End::new(status), scene, events);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Masks the call's command and makes its paths absolute. No event is made from any other call.
+    fn begun(&mut self, id: &str, mut call: Call, scene: &Scene) -> Begun {
+        match &mut call.action {
+            Action::Command { text, reads } => {
+                if let (false, Cow::Owned(masked)) = (self.raw, shell::mask(text)) {
+                    *text = masked;
+                }
+                reads.iter_mut().for_each(|path| scene.resolve(path));
+            }
+            Action::Read(path) => scene.resolve(path),
+            Action::Edit(change) => scene.place(change),
+            Action::Patch(changes) => changes.iter_mut().for_each(|change| scene.place(change)),
+            _ => {}
+        }
+        Begun {
+            approved: self.early_approvals.take(id),
+            call: Arc::new(call),
+            origin: scene.origin.clone(),
+            key: hash::mix(scene.key, hash::of(id)),
+            at: scene.at,
+            turn: scene.turn,
+            asked: None,
+            in_background: false,
+        }
+    }
+
+    fn begin_call(&mut self, call: Call, scene: &Scene, events: &mut Vec<Event>) -> Begun {
+        let begun = self.begun(&call.id.clone(), call, scene);
+        begun.emit(begun.at, 0, What::ToolStart(begun.call.clone()), events);
+        if begun.call.command().is_some() {
+            self.begin_command(&begun.call.id, begun.clone(), events);
+        }
+        begun
+    }
+
+    fn begin_command(&mut self, id: &str, begun: Begun, events: &mut Vec<Event>) {
+        begun.emit(begun.at, 0, What::CommandStart(begun.call.clone()), events);
+        begun.emit_clones(begun.at, Stage::Starting, events);
+        self.commands.put(id, begun);
+    }
+
+    fn end_call(&mut self, begun: Begun, mut end: End, scene: &Scene, events: &mut Vec<Event>) {
+        let call = begun.call.clone();
+        if call.command().is_none() && end.still_running {
+            return self.calls.put(&call.id, Begun { in_background: true, ..begun });
+        }
+        if let Action::Command { .. } = call.action {
+            if let Some(command) = (!end.still_running).then(|| self.commands.take(&call.id)).flatten() {
+                Begun { approved: begun.approved, ..command }.end_command(&end, scene, events);
+            }
+            end.blame = Blame::Told;
+        }
+        if !end.failed() {
+            begun.emit_effects(end.changes.take(), scene, events);
+        }
+        let failure = match &end.blame {
+            _ if !end.failed() => None,
+            Blame::Call => Some(call.label()),
+            Blame::Named(name) => Some(name.clone()),
+            Blame::Told => None,
+        };
+        begun.emit(
+            scene.at,
+            0,
+            What::ToolEnd { call, outcome: begun.outcome(&end, scene.at), failure },
+            events,
+        );
+    }
+
+    /// The calls of this turn that await their result.
+    pub fn pending(&self, turn: u64) -> Pending {
+        let open = || self.calls.values().filter(|begun| begun.turn == turn && !begun.in_background);
+        let describe = |begun: &Begun, since: Time| {
+            // A script is better known by the commands in it.
+            let inside = self.commands.values().filter(|command| command.call.id == begun.call.id);
+            let commands: Vec<_> = inside.filter_map(|command| command.call.command()).collect();
+            OpenCall {
+                label: if commands.is_empty() { begun.call.label() } else { commands.join("; ") },
+                since,
+            }
+        };
+        let own_work = || open().filter(|begun| !matches!(begun.call.action, Action::Delegate));
+        let unapproved = own_work().find(|begun| begun.approved.is_none());
+        let asking = open().find_map(|begun| match (begun.asked, &begun.call.action) {
+            (Some(at), _) => Some((WaitingFor::Approval, describe(begun, at))),
+            (_, &Action::Ask(what)) if begun.approved.is_none() => Some((what, describe(begun, begun.at))),
+            _ => None,
+        });
+        // Results may be written together, so silence means nothing until the slowest call is overdue.
+        let deadlines: Option<Vec<Time>> =
+            open().map(|begun| Some(begun.at + begun.call.patience?)).collect();
+        Pending {
+            newest: own_work().next_back().or(open().next_back()).map(|begun| describe(begun, begun.at)),
+            unapproved: unapproved.map(|begun| describe(begun, begun.at)),
+            asking,
+            overdue_at: deadlines.and_then(|deadlines| deadlines.into_iter().max()),
+        }
+    }
+}
+
+impl Scene<'_> {
+    fn resolve(&self, path: &mut String) {
+        *path = paths::resolve(self.directory, std::mem::take(path));
+    }
+
+    fn place(&self, change: &mut Change) {
+        self.resolve(&mut change.path);
+        change.moved_from.iter_mut().for_each(|path| self.resolve(path));
+    }
+}
+
+impl Begun {
+    /// `part` tells events of one kind apart. An end is never stamped before its start.
+    fn emit(&self, at: Time, part: u64, what: What, events: &mut Vec<Event>) {
+        events.push(Event::new(at.max(self.at), hash::mix(self.key, part), &self.origin, what));
+    }
+
+    fn outcome(&self, end: &End, at: Time) -> Outcome {
+        let duration = end.duration.unwrap_or(at.since(self.approved.unwrap_or(self.at)));
+        Outcome { status: end.status, exit_code: end.exit_code, duration }
+    }
+
+    fn end_command(&self, end: &End, scene: &Scene, events: &mut Vec<Event>) {
+        let outcome = self.outcome(end, scene.at);
+        self.emit(scene.at, 0, What::CommandEnd { call: self.call.clone(), outcome }, events);
+        if end.status.is_some() {
+            self.emit_clones(scene.at, if end.failed() { Stage::Error } else { Stage::Done }, events);
+        }
+        if let (false, Action::Command { reads, .. }) = (end.failed(), &self.call.action) {
+            reads
+                .iter()
+                .zip(1..)
+                .for_each(|(path, part)| self.emit(scene.at, part, What::FileRead(path.clone()), events));
+        }
+    }
+
+    fn emit_clones(&self, at: Time, stage: Stage, events: &mut Vec<Event>) {
+        for (repo, part) in shell::cloned_repos(self.call.command().unwrap_or_default()).into_iter().zip(0..)
+        {
+            self.emit(at, hash::mix(part, stage as u64), What::RepoClone { repo, stage }, events);
+        }
+    }
+
+    /// What a call that succeeded did to files: what its result says, or else what it asked for.
+    fn emit_effects(&self, reported: Option<Vec<Change>>, scene: &Scene, events: &mut Vec<Event>) {
+        let changes = match (reported, &self.call.action) {
+            (_, Action::Read(path)) => return self.emit(scene.at, 0, What::FileRead(path.clone()), events),
+            (Some(mut changes), Action::Edit(asked)) => {
+                for change in &mut changes {
+                    change.kind = change.kind.or(asked.kind);
+                    if change.path.is_empty() {
+                        change.path.clone_from(&asked.path);
+                    }
+                }
+                changes
+            }
+            (Some(changes), _) => changes,
+            (None, Action::Edit(change)) => vec![change.clone()],
+            (None, Action::Patch(changes)) => changes.clone(),
+            (None, _) => return,
+        };
+        for mut change in changes.into_iter().filter(|change| !change.path.is_empty()) {
+            scene.place(&mut change);
+            // By path and not by position, since a log's migration reorders a patch's files.
+            self.emit(scene.at, hash::of(&change.path), What::FileChange(Box::new(change)), events);
+        }
+    }
+}

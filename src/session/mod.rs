@@ -1,0 +1,14 @@
+//! Facts → events and states, once for all agents. Nothing here knows JSON, a file or an agent's name.
+
+mod calls;
+mod changes;
+mod kin;
+mod shown;
+mod state;
+mod tracker;
+
+pub use changes::Changes;
+pub use kin::{Kin, Spawn};
+pub use shown::Shown;
+pub use state::{Evidence, Life, Row, Standing, judge};
+pub use tracker::{Census, Tracker};

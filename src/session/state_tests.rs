@@ -1,0 +1,117 @@
+use super::*;
+use crate::event::What;
+use crate::fact::{Action, Call, End, Fact, Subagent};
+use crate::session::{Changes, Tracker};
+
+const START: Time = Time(1_800_000_000_000_000);
+const STALE: Duration = Duration::from_secs(900);
+
+/// The row, `age` seconds after a log of these steps was written.
+fn row(steps: &str, claim: Option<(Option<Word>, Life)>, age: u64) -> Option<Row> {
+    let call = |id: &str, action| Call::new(id.into(), "tool".into(), action);
+    let mut tracker = Tracker::new("test", START, false);
+    tracker.apply(Fact::Session("s".into()), &mut Vec::new());
+    for step in steps.split_whitespace() {
+        let fact = match step {
+            "prompt" => Fact::TurnBegan,
+            "call" => Fact::CallBegan(call("a", Action::command("make".into()))),
+            "timed" => Fact::CallBegan(Call {
+                patience: Some(Duration::from_secs(10)),
+                ..call("a", Action::command("make".into()))
+            }),
+            "question" => Fact::CallBegan(call("q", Action::Ask(WaitingFor::Question))),
+            "asked" => Fact::Asked("a".into()),
+            "approved" => Fact::Approved("a".into()),
+            "result" => Fact::CallEnded("a".into(), End::new(Status::Ok)),
+            "reply" => Fact::Replied,
+            "end" => Fact::TurnEnded(Status::Ok, None),
+            "escape" => Fact::TurnEnded(Status::Interrupted, None),
+            "fail" => Fact::ApiFailed(None),
+            "exit" => Fact::Exited,
+            "unattended" => Fact::Unattended(true),
+            "subagent" => Fact::Actor(Some(Subagent { id: "child".into(), ..Subagent::default() })),
+            other => panic!("no step {other}"),
+        };
+        tracker.apply(fact, &mut Vec::new());
+    }
+    let standings = tracker.standings(START);
+    let claim =
+        claim.map(|(word, life)| (Claim { word: word.map(|word| (word, START)), ..Claim::default() }, life));
+    let evidence = Evidence {
+        origin: Arc::default(),
+        standings: standings.iter().collect(),
+        claim: claim.as_ref().map(|(claim, life)| (claim, *life)),
+    };
+    judge(evidence, START + Duration::from_secs(age), STALE)
+}
+
+#[test]
+fn a_state_claims_no_more_than_its_evidence() {
+    use Life::*;
+    let approval = Some(Word::Waiting(WaitingFor::Approval));
+    for (steps, claim, age, wanted) in [
+        ("prompt call", None, 1, "running make"),
+        ("prompt call", None, 1000, "stall? make"),
+        ("prompt call", None, 90_000, "absent"),
+        ("prompt call", Some((None, Alive)), 90_000, "running make"),
+        ("prompt call", Some((Some(Word::Busy), Dead)), 1, "stall make"),
+        ("prompt call", Some((Some(Word::Busy), Unknown)), 1000, "stall? make"),
+        ("prompt call", Some((approval, Alive)), 7200, "waiting approval: make"),
+        ("prompt call", Some((approval, Unknown)), 1, "waiting? approval: make"),
+        ("prompt call", Some((approval, Dead)), 1, "stall make"),
+        ("prompt call exit", None, 1, "stall make"),
+        ("prompt call asked", None, 1, "waiting approval: make"),
+        ("prompt call asked approved", None, 1, "running make"),
+        ("prompt question", None, 1, "waiting question"),
+        ("prompt timed", None, 9, "running make"),
+        ("prompt timed", None, 11, "waiting? approval: make"),
+        ("prompt timed result", None, 60, "running"),
+        ("prompt timed prompt", None, 60, "running"),
+        ("prompt", Some((Some(Word::Idle), Alive)), 1, "idle"),
+        ("prompt", Some((Some(Word::Idle), Dead)), 1, "done"),
+        ("prompt reply", None, 9, "running"),
+        ("prompt reply", None, 11, "idle?"),
+        ("prompt call escape", None, 1, "idle"),
+        ("prompt end", None, 1000, "absent"),
+        ("prompt end", Some((Some(Word::Idle), Alive)), 90_000, "idle"),
+        ("prompt end exit", None, 1, "done"),
+        ("prompt end exit", Some((Some(Word::Idle), Alive)), 1, "idle"),
+        ("unattended prompt end", None, 1, "done"),
+        ("prompt end fail exit", None, 1, "failed"),
+        ("prompt fail prompt end", None, 1, "idle"),
+        ("prompt end subagent call", None, 1, "running make"),
+        ("prompt end subagent call", Some((approval, Alive)), 1, "waiting approval: make"),
+        ("prompt end subagent call exit", None, 1, "done"),
+        ("", Some((None, Alive)), 1, "idle"),
+    ] {
+        let said = row(steps, claim, age).map_or("absent".into(), |row| {
+            format!("{}{} {}", row.state.name(), if row.certain { "" } else { "?" }, row.reason())
+        });
+        assert_eq!(said.trim_end(), wanted, "{steps} with {claim:?} after {age} s");
+    }
+}
+
+#[test]
+fn changes_are_told_once() {
+    let approval = Some(Word::Waiting(WaitingFor::Approval));
+    let mut changes = Changes::default();
+    for (millis, steps, claim, wanted) in [
+        (0, "prompt", (Some(Word::Busy), Life::Alive), ""),
+        (100, "prompt", (approval, Life::Alive), ""),
+        (400, "prompt", (approval, Life::Alive), ""),
+        (500, "prompt call", (approval, Life::Alive), "waiting (approval: make)"),
+        (900, "prompt call", (approval, Life::Alive), ""),
+        (1000, "prompt call", (approval, Life::Dead), "agent_disconnected, stall"),
+        (1100, "prompt call", (approval, Life::Dead), ""),
+        (1200, "prompt call prompt", (Some(Word::Busy), Life::Alive), "agent_reconnected, running"),
+    ] {
+        let events =
+            changes.update(&[row(steps, Some(claim), 1).unwrap()], START + Duration::from_millis(millis));
+        let said = events.iter().map(|event| match &event.what {
+            What::StateChange { state, new_wait: Some(wait), .. } => format!("{} ({wait})", state.name()),
+            What::StateChange { state, .. } => state.name().into(),
+            other => other.kind().name().into(),
+        });
+        assert_eq!(said.collect::<Vec<_>>().join(", "), wanted, "at {millis} ms");
+    }
+}

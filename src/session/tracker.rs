@@ -1,0 +1,262 @@
+//! Follows one log's facts: who acts, and where its turns begin and end.
+
+use super::calls::{Calls, Scene};
+use super::kin::Spawn;
+use super::state::{Standing, Turn};
+use crate::event::{Event, Origin, What};
+use crate::fact::{Fact, Status, Subagent};
+use crate::time::Time;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// More names than this are not listed, and more subagents than this in one log not remembered.
+const MOST: usize = 64;
+
+/// What a log held that the decoder does not know, and who wrote it.
+#[derive(Default)]
+pub struct Census {
+    pub versions: BTreeSet<String>,
+    pub unknown: BTreeMap<(&'static str, String), usize>,
+}
+
+pub struct Tracker {
+    /// Of the session itself.
+    origin: Origin,
+    directory: String,
+    at: Time,
+    key: u64,
+    /// The last one is acting.
+    actors: Vec<Actor>,
+    turns: u64,
+    unattended: bool,
+    exited: bool,
+    calls: Calls,
+    pub spawns: Vec<Spawn>,
+    pub census: Census,
+}
+
+struct Actor {
+    origin: Arc<Origin>,
+    turn: Turn,
+    /// Which of the log's turns that is.
+    number: u64,
+    /// When the turn began or ended, and the key of that record.
+    since: (Time, u64),
+    /// When the turn's `turn_start` was given, if its end has not been.
+    announced: Option<Time>,
+    active: Time,
+}
+
+impl Tracker {
+    /// Records are dated `at` until one has a time. With `raw`, commands are not masked.
+    pub fn new(source: &'static str, at: Time, raw: bool) -> Tracker {
+        Tracker {
+            origin: Origin { source, ..Origin::default() },
+            directory: String::new(),
+            at,
+            key: 0,
+            actors: Vec::new(),
+            turns: 0,
+            unattended: false,
+            exited: false,
+            calls: Calls::new(raw),
+            spawns: Vec::new(),
+            census: Census::default(),
+        }
+    }
+
+    /// Whose log it is, once that is known.
+    pub fn origin(&self) -> Option<&Origin> {
+        self.actors.first().map(|actor| &*actor.origin).filter(|origin| !origin.session.is_empty())
+    }
+
+    pub fn apply(&mut self, fact: Fact, events: &mut Vec<Event>) {
+        match fact {
+            Fact::Record { at, key } => (self.at, self.key) = (at.unwrap_or(self.at), key),
+            Fact::Session(session) => {
+                self.origin.session = session;
+                self.actor();
+                self.rename_actors();
+            }
+            Fact::Directory(directory) => {
+                if self.origin.cwd.is_empty() {
+                    self.origin.cwd.clone_from(&directory);
+                    self.rename_actors();
+                }
+                self.directory = directory;
+            }
+            Fact::Actor(subagent) => self.switch_to(subagent),
+            Fact::Unattended(unattended) => self.unattended = unattended,
+            Fact::Exited => self.exited = true,
+            Fact::Version(version) if self.census.versions.len() < MOST => {
+                _ = self.census.versions.insert(version)
+            }
+            Fact::Version(_) => {}
+            Fact::Unknown(what, name) => {
+                let key = (what, name);
+                let has_room = self.census.unknown.len() < MOST || self.census.unknown.contains_key(&key);
+                *self
+                    .census
+                    .unknown
+                    .entry(if has_room { key } else { (what, String::new()) })
+                    .or_default() += 1;
+            }
+            action => self.act(action, events),
+        }
+    }
+
+    fn act(&mut self, fact: Fact, events: &mut Vec<Event>) {
+        let (at, key) = (self.at, self.key);
+        self.actor().active = at;
+        match fact {
+            Fact::TurnBegan => self.begin_turn(),
+            Fact::Typed => {
+                self.exited = false;
+                self.announce((at, key), true, events);
+            }
+            Fact::Working => self.work(Turn::Open, events),
+            Fact::Replied => self.work(Turn::Replied, events),
+            Fact::TurnEnded(status, duration) => self.end_turn(status, duration, false, events),
+            Fact::LimitReached => {
+                self.work(Turn::Open, events);
+                self.end_turn(Status::Error, None, true, events);
+            }
+            Fact::ApiFailed(http_status) => {
+                self.emit(What::ApiError { http_status }, events);
+                self.end_turn(Status::Error, None, false, events);
+                // The reply before a cut stream may already have ended the turn well.
+                self.actor().turn = Turn::Over(Status::Error);
+            }
+            Fact::Thought { id, duration } => {
+                self.work(Turn::Open, events);
+                self.emit(
+                    What::Thinking { id: id.unwrap_or_else(|| format!("{key:016x}")), duration },
+                    events,
+                );
+            }
+            Fact::Compacted { tokens_dropped } => self.emit(What::Compact { tokens_dropped }, events),
+            Fact::Spawned { call, link } => {
+                let depth = self.actor().origin.depth() + 1;
+                self.spawns.push(Spawn { link, call, depth });
+            }
+            about_a_call => {
+                if matches!(about_a_call, Fact::CallBegan(_)) {
+                    self.work(Turn::Open, events);
+                }
+                let Some(actor) = self.actors.last() else { return };
+                let scene =
+                    Scene { at, key, origin: &actor.origin, turn: actor.number, directory: &self.directory };
+                self.calls.apply(about_a_call, &scene, events);
+            }
+        }
+    }
+
+    fn actor(&mut self) -> &mut Actor {
+        if self.actors.is_empty() {
+            self.switch_to(None);
+        }
+        let last = self.actors.len() - 1;
+        &mut self.actors[last]
+    }
+
+    fn switch_to(&mut self, subagent: Option<Subagent>) {
+        let id =
+            |subagent: &Option<Subagent>| subagent.as_ref().map(|subagent| crate::hash::of(&subagent.id));
+        let known = self.actors.iter().position(|actor| id(&actor.origin.subagent) == id(&subagent));
+        let origin = Arc::new(Origin { subagent, ..self.origin.clone() });
+        let actor = match known {
+            Some(at) => Actor { origin, ..self.actors.remove(at) },
+            None => {
+                let (turn, since) = (Turn::Over(Status::Ok), (Time::MIN, 0));
+                Actor { origin, turn, number: 0, since, announced: None, active: Time::MIN }
+            }
+        };
+        if self.actors.len() == MOST {
+            self.actors.remove(usize::from(self.actors[0].origin.subagent.is_none()));
+        }
+        self.actors.push(actor);
+    }
+
+    fn rename_actors(&mut self) {
+        for actor in &mut self.actors {
+            actor.origin =
+                Arc::new(Origin { subagent: actor.origin.subagent.clone(), ..self.origin.clone() });
+        }
+    }
+
+    fn emit(&mut self, what: What, events: &mut Vec<Event>) {
+        let (at, key) = (self.at, self.key);
+        events.push(Event::new(at, key, &self.actor().origin, what));
+    }
+
+    fn begin_turn(&mut self) {
+        self.turns += 1;
+        self.exited = false;
+        let (number, since) = (self.turns, (self.at, self.key));
+        let actor = self.actor();
+        (actor.turn, actor.number, actor.since, actor.announced) = (Turn::Open, number, since, None);
+    }
+
+    /// Only the session itself has turns in the stream. A subagent's work lies within the call that started it.
+    fn announce(&mut self, (at, key): (Time, u64), typed: bool, events: &mut Vec<Event>) {
+        let actor = self.actor();
+        if actor.origin.subagent.is_none() && (typed || actor.announced.is_none()) {
+            events.push(Event::new(at, key, &actor.origin, What::TurnStart { typed }));
+            actor.announced = actor.announced.max(Some(at));
+        }
+    }
+
+    /// A turn that nobody typed is announced with its first work, since a prompt may yet come for it.
+    fn work(&mut self, turn: Turn, events: &mut Vec<Event>) {
+        if let Actor { turn: Turn::Over(_), announced, .. } = *self.actor() {
+            self.begin_turn();
+            self.actor().announced = announced;
+        }
+        let actor = self.actor();
+        actor.turn = turn;
+        let since = actor.since;
+        self.announce(since, false, events);
+    }
+
+    fn end_turn(
+        &mut self,
+        status: Status,
+        duration: Option<Duration>,
+        at_limit: bool,
+        events: &mut Vec<Event>,
+    ) {
+        let Actor { turn, since, announced, .. } = *self.actor();
+        let began = match (turn, announced) {
+            (Turn::Over(_), None) => return,
+            (Turn::Over(_), Some(typed)) => typed,
+            _ => since.0,
+        };
+        self.announce(since, false, events);
+        let (at, key) = (self.at, self.key);
+        let actor = self.actor();
+        if let Some(announced) = actor.announced.take() {
+            let what = What::TurnEnd { status, duration: duration.unwrap_or(at.since(began)), at_limit };
+            events.push(Event::new(at.max(announced), key, &actor.origin, what));
+        }
+        (actor.turn, actor.since) = (Turn::Over(status), (at, key));
+    }
+
+    /// Where each actor stands. `touched` is when the log last changed.
+    pub fn standings(&self, touched: Time) -> Vec<Standing> {
+        let standing = |actor: &Actor| {
+            let is_open = !matches!(actor.turn, Turn::Over(_));
+            Standing {
+                origin: actor.origin.clone(),
+                turn: actor.turn,
+                since: if actor.since.0 == Time::MIN { touched } else { actor.since.0 },
+                active: actor.active,
+                touched,
+                unattended: self.unattended,
+                exited: self.exited,
+                calls: if is_open { self.calls.pending(actor.number) } else { Default::default() },
+            }
+        };
+        self.actors.iter().filter(|actor| !actor.origin.session.is_empty()).map(standing).collect()
+    }
+}
