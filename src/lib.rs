@@ -7,6 +7,7 @@ pub mod fact;
 pub mod failure;
 pub mod hash;
 pub mod json;
+pub mod logs;
 mod named;
 pub mod paths;
 #[cfg(test)]
@@ -17,3 +18,4 @@ pub mod shell;
 pub mod sys;
 pub mod terminal;
 pub mod time;
+pub mod watch;

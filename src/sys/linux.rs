@@ -1,8 +1,11 @@
 //! Linux's constants, and what it tells of processes through `/proc`.
 
-use super::Process;
+use super::{Listener, Process};
+use crate::time::Time;
+use std::collections::HashMap;
 use std::ffi::{c_int, c_ulong};
 use std::fs;
+use std::time::Duration;
 
 pub(super) const WINDOW_SIZE_REQUEST: c_ulong = 0x5413;
 pub(super) const OPEN_NO_FOLLOW_NO_BLOCK: c_int =
@@ -28,4 +31,72 @@ pub fn process(pid: u32) -> Option<Process> {
         start: fields.nth(18).and_then(|ticks| ticks.parse().ok()),
         stopped: matches!(state, "T" | "t"),
     })
+}
+
+/// When a process with this `start` began. Its unit is a hundredth of a second since the boot.
+pub fn start_time(start: u64) -> Option<Time> {
+    let uptime = fs::read_to_string("/proc/uptime").ok()?.split('.').next()?.parse().ok()?;
+    Some(Time::now() - Duration::from_secs(uptime) + Duration::from_secs(start / 100))
+}
+
+/// This machine and this pid namespace, as Claude Code spells them.
+pub fn pid_namespace() -> Option<String> {
+    let machine = fs::read_to_string("/etc/machine-id").unwrap_or_default();
+    Some(format!("linux:{}:{}", machine.trim(), fs::read_link("/proc/self/ns/pid").ok()?.display()))
+}
+
+pub fn host_name() -> Option<String> {
+    Some(fs::read_to_string("/proc/sys/kernel/hostname").ok()?.trim().into())
+}
+
+pub const LISTS_PORTS: bool = true;
+
+/// The ports that descendants of these processes listen on.
+pub fn listeners(ancestors: &[u32]) -> Vec<Listener> {
+    let entries =
+        |folder: String| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let children = |pid: u32| -> Vec<u32> {
+        let lists = entries(format!("/proc/{pid}/task"))
+            .filter_map(|task| fs::read_to_string(task.join("children")).ok());
+        lists
+            .collect::<Vec<_>>()
+            .join(" ")
+            .split_whitespace()
+            .filter_map(|child| child.parse().ok())
+            .collect()
+    };
+    let mut queue: Vec<(u32, u32)> = ancestors
+        .iter()
+        .flat_map(|&ancestor| children(ancestor).into_iter().map(move |pid| (ancestor, pid)))
+        .collect();
+    let ports = if queue.is_empty() { HashMap::new() } else { listening_ports() };
+    let mut listeners = Vec::new();
+    while let Some((ancestor, pid)) = queue.pop() {
+        queue.extend(children(pid).into_iter().map(|child| (ancestor, child)));
+        let targets =
+            entries(format!("/proc/{pid}/fd")).filter_map(|descriptor| fs::read_link(descriptor).ok());
+        for &port in targets.filter_map(|target| ports.get(target.to_str()?)) {
+            let name = fs::read(format!("/proc/{pid}/comm")).unwrap_or_default();
+            listeners.push(Listener {
+                ancestor,
+                process: String::from_utf8_lossy(&name).trim_end().into(),
+                port,
+            });
+        }
+    }
+    listeners
+}
+
+/// By the target of the descriptor's link in `/proc`.
+fn listening_ports() -> HashMap<String, u16> {
+    const LISTEN: &str = "0A";
+    let tables =
+        ["/proc/net/tcp", "/proc/net/tcp6"].map(|table| fs::read_to_string(table).unwrap_or_default());
+    let listening = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, address, _, LISTEN, _, _, _, _, _, inode, ..] => {
+            Some((format!("socket:[{inode}]"), u16::from_str_radix(address.rsplit(':').next()?, 16).ok()?))
+        }
+        _ => None,
+    };
+    tables.iter().flat_map(|table| table.lines()).filter_map(listening).collect()
 }

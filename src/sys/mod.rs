@@ -26,3 +26,11 @@ pub struct Process {
     pub start: Option<u64>,
     pub stopped: bool,
 }
+
+/// A TCP port that a process listens on.
+pub struct Listener {
+    /// Which of the processes asked about it descends from.
+    pub ancestor: u32,
+    pub process: String,
+    pub port: u16,
+}

@@ -1,0 +1,171 @@
+//! The read buffer: the only place where a log's bytes ever are.
+
+use super::Problem;
+use crate::hash;
+use crate::json::{Piece, Scanner, Text, Value, ends_line};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::sync::Mutex;
+
+pub const MAX_RECORD: u64 = 256 << 20;
+/// Small enough to stay in the processor's cache between the read and the scan.
+const BUFFER: usize = 128 << 10;
+/// Long enough to reach a record's id and time.
+const FINGERPRINT: u64 = 1024;
+/// Less work than this is done before a thread has started.
+const WORTH_THREADS: u64 = 1 << 20;
+const MAX_THREADS: usize = 8;
+
+pub struct Reader {
+    buffer: Vec<u8>,
+    scanner: Scanner,
+}
+
+impl Default for Reader {
+    fn default() -> Self {
+        Reader { buffer: vec![0; BUFFER], scanner: Scanner::default() }
+    }
+}
+
+/// Is given a record, or why one was skipped, and the offset where it ends.
+type Each<'a> = &'a mut dyn FnMut(Result<Value, Problem>, u64);
+
+impl Reader {
+    /// Hands out the records in `range`, and moves its start past each. An unfinished last one is left.
+    pub fn records(&mut self, mut file: &File, range: &mut Range<u64>, each: Each) -> io::Result<()> {
+        // The buffer starts with this many bytes from `range.start`.
+        let mut held = 0;
+        if range.start > 0 {
+            file.seek(SeekFrom::Start(range.start))?;
+        }
+        while !range.is_empty() {
+            let room = (range.end - range.start).min(BUFFER as u64) as usize;
+            let filled = held + fill(file, &mut self.buffer[held..room])?;
+            let at_end = filled < room || range.start + filled as u64 == range.end;
+            let done = split(&mut self.scanner, &self.buffer[..filled], at_end, range, each);
+            if at_end {
+                break;
+            }
+            held = filled - done;
+            self.buffer.copy_within(done..filled, 0);
+            if held == BUFFER {
+                held = 0;
+                if !self.long_line(file, range, each)? {
+                    break;
+                }
+                file.seek(SeekFrom::Start(range.start))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Measures a line that is longer than the buffer, and only then reads it whole. Returns whether it ended.
+    fn long_line(&mut self, mut file: &File, range: &mut Range<u64>, each: Each) -> io::Result<bool> {
+        let (mut length, mut last) = (BUFFER as u64, 0);
+        let ended = loop {
+            let room = (range.end - range.start - length).min(BUFFER as u64) as usize;
+            let filled = fill(file, &mut self.buffer[..room])?;
+            let bytes = &self.buffer[..filled];
+            // Chunks with no branch per byte are searched at the speed of memory.
+            let has_end = |chunk: &[u8]| chunk.iter().fold(false, |found, &byte| found | ends_line(byte));
+            if let Some(chunk) = bytes.chunks(256).position(has_end) {
+                let rest = bytes[chunk * 256..].iter().take_while(|&&byte| !ends_line(byte)).count();
+                length += (chunk * 256 + rest + 1) as u64;
+                break true;
+            }
+            length += filled as u64;
+            match bytes.trim_ascii_end().last() {
+                _ if filled == 0 => break false,
+                byte => last = byte.copied().unwrap_or(last),
+            }
+        };
+        if length > MAX_RECORD + u64::from(ended) {
+            each(Err(Problem::TooLong), range.start + length);
+            range.start += if ended { length } else { 0 };
+        } else if ended || last == b'}' {
+            let mut line = Vec::with_capacity(length as usize);
+            file.seek(SeekFrom::Start(range.start))?;
+            file.take(length).read_to_end(&mut line)?;
+            // The line's index goes with it. If the file has changed meanwhile, the next look will tell.
+            return Ok(split(&mut Scanner::default(), &line, true, range, each) as u64 == length && ended);
+        }
+        Ok(ended)
+    }
+
+    /// A hash of the bytes just before `offset`, and the last of them.
+    pub fn fingerprint(&mut self, mut file: &File, offset: u64) -> io::Result<(u64, Option<u8>)> {
+        let start = offset.saturating_sub(FINGERPRINT);
+        file.seek(SeekFrom::Start(start))?;
+        let filled = fill(file, &mut self.buffer[..(offset - start) as usize])?;
+        file.rewind()?;
+        Ok((hash::of(&self.buffer[..filled]), self.buffer[..filled].last().copied()))
+    }
+
+    /// Reads a small file that is one JSON object. A larger or torn one gives nothing.
+    pub fn document<T>(&mut self, file: &File, read: impl FnOnce(Value) -> T) -> Option<T> {
+        let filled = fill(file, &mut self.buffer).ok()?;
+        self.scanner.document(&self.buffer[..filled], read)
+    }
+
+    pub fn text<T>(&mut self, file: &File, read: impl FnOnce(Text) -> T) -> Option<T> {
+        let filled = fill(file, &mut self.buffer).ok()?;
+        Some(read(Text::plain(self.buffer[..filled].trim_ascii_end())))
+    }
+}
+
+fn split(scanner: &mut Scanner, bytes: &[u8], at_end: bool, range: &mut Range<u64>, each: Each) -> usize {
+    let start = range.start;
+    let done = scanner.split(bytes, at_end, &mut |piece, end| {
+        let record = match piece {
+            Piece::Record(record) => Ok(record),
+            Piece::Damaged => Err(Problem::Damaged),
+            Piece::TooDeep => Err(Problem::TooDeep),
+        };
+        each(record, start + end as u64);
+    });
+    range.start += done as u64;
+    done
+}
+
+/// Reads until the buffer is full or the file ends.
+fn fill(mut file: &File, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match file.read(&mut buffer[filled..])? {
+            0 => break,
+            count => filled += count,
+        }
+    }
+    Ok(filled)
+}
+
+/// Does the work for each item, with a thread and a reader per core if there is much to read.
+/// The largest go first, so that the threads finish together. The results are in no order.
+pub fn in_parallel<T: Send, R: Send>(
+    reader: &mut Reader,
+    mut items: Vec<T>,
+    bytes: impl Fn(&T) -> u64,
+    work: impl Fn(&mut Reader, T) -> R + Sync,
+) -> Vec<R> {
+    // Opening a file costs about as much as reading this much of it.
+    let total: u64 = items.iter().map(|item| bytes(item) + 8192).sum();
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = if total < WORTH_THREADS { 1 } else { cores().min(MAX_THREADS).min(items.len()) };
+    items.sort_by_key(bytes);
+    let queue = Mutex::new(items);
+    let drain = |reader: &mut Reader| -> Vec<R> {
+        std::iter::from_fn(|| queue.lock().ok()?.pop()).map(|item| work(reader, item)).collect()
+    };
+    std::thread::scope(|scope| {
+        // Where no thread can be had, this one does it all.
+        let spawn =
+            |_| std::thread::Builder::new().spawn_scoped(scope, || drain(&mut Reader::default())).ok();
+        let others: Vec<_> = (1..threads).filter_map(spawn).collect();
+        let mut results = drain(reader);
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    })
+}

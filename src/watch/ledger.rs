@@ -1,0 +1,138 @@
+//! Every log that is known, and which one a file is: the same, a namesake or a new one.
+
+use super::log::{Log, Phase, Position};
+use super::{Plan, Replay};
+use crate::hash;
+use crate::logs::{Found, Stat};
+use crate::time::{DAY, Time};
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
+
+/// A log that has been missing for this long is forgotten.
+const REMEMBERED: Duration = DAY.saturating_mul(30);
+
+#[derive(Default)]
+pub struct Ledger {
+    /// By file id, so that a rename or a second link changes nothing.
+    pub logs: HashMap<u64, Box<Log>>,
+    /// Of logs that a cursor knows but have not been found, and of compressed ones.
+    absent: HashMap<u64, Position>,
+    /// The file that last had each name.
+    names: HashMap<u64, u64>,
+    /// The logs to read next.
+    pub due: BTreeSet<u64>,
+    /// A log found from now on is new, and not history.
+    pub started: bool,
+}
+
+/// A name with no digit in it holds no id, so the folder's name counts too.
+fn name_of(found: &Found) -> u64 {
+    let name = found.name.as_encoded_bytes().split(|&byte| byte == b'.').next().unwrap_or_default();
+    let folder =
+        found.folder.file_name().filter(|_| !name.iter().any(u8::is_ascii_digit)).unwrap_or_default();
+    hash::mix(hash::of(name), hash::of(folder.as_encoded_bytes()))
+}
+
+impl Ledger {
+    pub fn resume(positions: Vec<Position>) -> Ledger {
+        let mut ledger = Ledger { started: true, ..Ledger::default() };
+        positions.into_iter().for_each(|position| ledger.remember(position));
+        ledger
+    }
+
+    fn remember(&mut self, position: Position) {
+        self.names.insert(position.name, position.stat.file);
+        self.absent.insert(position.stat.file, position);
+    }
+
+    /// In a fixed order, in which the last of several namesakes is the one most recently written.
+    pub fn positions(&self) -> Vec<Position> {
+        let mut all: Vec<_> =
+            self.logs.values().map(|log| log.position).chain(self.absent.values().copied()).collect();
+        all.sort_unstable_by_key(|position| (position.stat.modified, position.stat.file));
+        all
+    }
+
+    pub fn found(&mut self, found: &Found, plan: &Plan, start: Time, now: Time) {
+        let file = found.stat.file;
+        let Some(log) = self.logs.get_mut(&file) else { return self.adopt(found, plan, start, now) };
+        log.position.last_found = now;
+        let path = log.path.as_os_str().as_encoded_bytes();
+        let (folder, name) = (found.folder.as_os_str().as_encoded_bytes(), found.name.as_encoded_bytes());
+        if path.len() != folder.len() + 1 + name.len() || !path.starts_with(folder) || !path.ends_with(name) {
+            (log.path, log.position.name) = (found.path(), name_of(found));
+            self.names.insert(log.position.name, file);
+            // If it was missed under its old name, its state is gone.
+            self.due.extend((log.standings.is_empty() && plan.joins(log.touched, now)).then_some(file));
+        }
+        self.observe(found.stat, now);
+    }
+
+    /// Takes note of a known log's size and time.
+    pub fn observe(&mut self, stat: Stat, now: Time) {
+        let Some(log) = self.logs.get_mut(&stat.file) else { return };
+        if stat.size != log.stat.size {
+            log.touched = now;
+        }
+        (log.stat, log.touched) = (stat, log.touched.max(stat.modified.min(now)));
+        if log.has_changed() {
+            self.due.insert(stat.file);
+            self.names.insert(log.position.name, stat.file);
+        }
+    }
+
+    fn adopt(&mut self, found: &Found, plan: &Plan, start: Time, now: Time) {
+        let (stat, name) = (found.stat, name_of(found));
+        let namesake = self
+            .names
+            .get(&name)
+            .and_then(|file| self.logs.get(file).map(|log| log.position).or(self.absent.get(file).copied()));
+        let since = if let Replay { since: Some(since), .. } = plan.replay { since } else { Time::MIN };
+        let position = match (self.absent.remove(&stat.file), namesake) {
+            (Some(own), _) => own,
+            _ if !self.started && plan.replays(stat, now) => {
+                Position::at_start(stat, name, Phase::Growing, since)
+            }
+            _ if !self.started => Position::at_end(stat, name),
+            (_, Some(namesake)) => namesake.inherited_by(stat.file),
+            _ if found.was_hidden => {
+                Position::at_start(stat, name, Phase::Copying, plan.replay.since.unwrap_or(start))
+            }
+            _ => Position::at_start(stat, name, Phase::Copying, Time::MIN),
+        };
+        let position = Position { name, last_found: now, ..position };
+        let (path, touched) = (found.path(), stat.modified.min(now));
+        let log = Log {
+            agent: found.agent,
+            path,
+            position,
+            stat,
+            touched,
+            transcript: None,
+            standings: Vec::new(),
+        };
+        self.due.extend((log.has_changed() || plan.joins(touched, now)).then_some(stat.file));
+        self.names.insert(name, stat.file);
+        self.logs.insert(stat.file, Box::new(log));
+    }
+
+    /// Keeps its name, so that its history is not news when it is unpacked. Returns whether the name is new.
+    pub fn found_compressed(&mut self, found: &Found, now: Time) -> bool {
+        let name = name_of(found);
+        let is_new = !self.names.contains_key(&name);
+        let position = Position { last_found: now, ..Position::at_end(found.stat, name) };
+        match self.names.get(&name).and_then(|file| self.absent.get_mut(file)) {
+            Some(known) => known.last_found = now,
+            None if is_new => self.remember(position),
+            None => {}
+        }
+        is_new
+    }
+
+    pub fn forget_missing(&mut self, now: Time) {
+        let is_kept = |position: &Position| now.since(position.last_found) < REMEMBERED;
+        self.logs.retain(|_, log| is_kept(&log.position));
+        self.absent.retain(|_, position| is_kept(position));
+        self.names.retain(|_, file| self.logs.contains_key(file) || self.absent.contains_key(file));
+    }
+}

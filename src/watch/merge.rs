@@ -1,0 +1,167 @@
+//! Reads the logs that are due, and merges their events into one stream with each action once.
+
+use super::Watcher;
+use super::log::{Log, Phase, Reading};
+use crate::event::{Event, Origin};
+use crate::logs::in_parallel;
+use crate::time::Time;
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// How far a log's mtime may lag behind the stamps in it.
+const CLOCK_SKEW: Duration = Duration::from_secs(600);
+
+type Batch = Vec<(Box<Log>, Reading)>;
+
+impl Watcher {
+    /// The new events, in time order.
+    pub(super) fn read_due(&mut self, now: Time) -> Vec<Event> {
+        let mut batch = Batch::new();
+        while !self.ledger.due.is_empty() {
+            let due = std::mem::take(&mut self.ledger.due)
+                .into_iter()
+                .filter_map(|file| self.ledger.logs.remove(&file));
+            let plan = &self.plan;
+            let mut read = in_parallel(
+                &mut self.reader,
+                due.collect(),
+                |log| log.backlog(),
+                |reader, mut log| {
+                    let reading = log.catch_up(reader, plan);
+                    (log, reading)
+                },
+            );
+            self.learn_kin(&mut read);
+            batch.append(&mut read);
+        }
+        // Oldest first, so that a copy's events appear under the session that did the work.
+        batch.sort_by(|(a, _), (b, _)| {
+            let order = |log: &Log| (log.position.phase == Phase::Copying, log.stat.modified);
+            order(a).cmp(&order(b)).then_with(|| a.path.cmp(&b.path))
+        });
+        let count = batch.iter().map(|(_, reading)| reading.events.len()).sum();
+        self.shown.reserve(count);
+        batch
+            .iter()
+            .flat_map(|(_, reading)| &reading.muted)
+            .for_each(|&(id, at)| _ = self.shown.insert(id, at));
+        let copies = self.find_copies(&batch);
+        let mut events = Vec::with_capacity(count);
+        for (mut log, mut reading) in batch {
+            self.notes.after_reading(&log, std::mem::take(&mut reading.problems));
+            self.admit(&mut log, reading, &copies, now, &mut events);
+            self.in_use.insert(log.stat.file);
+            self.ledger.logs.insert(log.stat.file, log);
+            self.has_moved = true;
+        }
+        events.sort_by_cached_key(|event| event.at);
+        events
+    }
+
+    /// A subagent's events take their project and parent from its session's log, so that is joined too.
+    fn learn_kin(&mut self, read: &mut Batch) {
+        for (log, reading) in read.iter_mut() {
+            log.standings
+                .iter()
+                .for_each(|standing| self.kin.learn(&standing.origin, reading.spawns.drain(..)));
+        }
+        let origins = read.iter().flat_map(|(log, _)| &log.standings).map(|standing| &standing.origin);
+        let orphans = origins.filter(|origin| origin.subagent.is_some() && !self.kin.knows(&origin.session));
+        let sessions: Vec<String> = orphans.map(|origin| origin.session.clone()).collect();
+        self.join_sessions(sessions);
+    }
+
+    /// Has the logs of these sessions read, unless that was tried before. A log's path holds its session's id.
+    pub(super) fn join_sessions(&mut self, mut sessions: Vec<String>) {
+        sessions.retain(|session| self.sought.insert(session.clone()));
+        if sessions.is_empty() {
+            return;
+        }
+        // Some names hold only the id's first eight characters.
+        let starts: HashSet<&[u8]> =
+            sessions.iter().filter_map(|session| session.as_bytes().get(..8)).collect();
+        for (&file, log) in self.ledger.logs.iter().filter(|(_, log)| log.standings.is_empty()) {
+            let names = log.path.iter().rev().take(2).map(|name| name.as_encoded_bytes());
+            if names
+                .flat_map(|name| name.split(|byte| !byte.is_ascii_alphanumeric()))
+                .any(|word| starts.contains(word))
+            {
+                self.ledger.due.insert(file);
+            }
+        }
+    }
+
+    /// Of the old events that new logs begin with, those that another log held already.
+    fn find_copies(&mut self, batch: &Batch) -> HashSet<u64> {
+        // Anything later would be among the ids that are remembered.
+        let horizon = self.start.max(self.shown.forgotten);
+        let is_suspect = |event: &&Event| event.at <= horizon && !self.shown.contains(event.id);
+        let copying = batch.iter().filter(|(log, _)| log.position.phase == Phase::Copying);
+        let suspects: Vec<&Event> =
+            copying.flat_map(|(_, reading)| &reading.events).filter(is_suspect).collect();
+        let Some(earliest) = suspects.iter().map(|event| event.at).min() else { return HashSet::new() };
+        let ids: HashSet<u64> = suspects.iter().map(|event| event.id).collect();
+        let sources: HashSet<&str> = suspects.iter().map(|event| event.origin.source).collect();
+
+        let settled = batch.iter().map(|(log, _)| log).filter(|log| log.position.phase != Phase::Copying);
+        let neighbours = self.ledger.logs.values().chain(settled).filter(|log| {
+            sources.contains(log.agent.name) && log.touched.max(log.position.newest) + CLOCK_SKEW >= earliest
+        });
+        let found = in_parallel(
+            &mut self.reader,
+            neighbours.collect(),
+            |log| log.position.offset,
+            |reader, log| {
+                let mut found = Vec::new();
+                // A log that cannot be read now explains nothing.
+                _ = log.recall(reader, |id| found.extend(ids.contains(&id).then_some(id)));
+                found
+            },
+        );
+        found.into_iter().flatten().collect()
+    }
+
+    /// Adds a reading's events that are selected and have not been shown.
+    fn admit(
+        &mut self,
+        log: &mut Log,
+        reading: Reading,
+        copies: &HashSet<u64>,
+        now: Time,
+        events: &mut Vec<Event>,
+    ) {
+        let position = &mut log.position;
+        let stamps = reading.events.iter().chain(&reading.in_doubt).map(|event| event.at);
+        let newest =
+            stamps.chain(reading.muted.iter().map(|&(_, at)| at)).max().map_or(Time::MIN, |at| at.min(now));
+        // An event up to here may have been shown, and its id forgotten since.
+        let floor = position.newest.min(self.shown.forgotten);
+        let (start, mut last_was_news) = (self.start, false);
+        let not_old = reading.in_doubt.into_iter().filter(|event| event.at >= start && event.at > floor);
+        let mut known: Option<(Arc<Origin>, Option<Arc<Origin>>)> = None;
+        for event in not_old.chain(reading.events) {
+            // Events come in runs from one origin, so it is completed and judged once per run.
+            let (_, selected) = match &known {
+                Some(known) if Arc::ptr_eq(&known.0, &event.origin) => known,
+                _ => {
+                    let whole = Some(self.kin.complete(&event.origin))
+                        .filter(|whole| self.plan.selection.takes(whole));
+                    known.insert((event.origin.clone(), whole))
+                }
+            };
+            let is_copy = position.phase == Phase::Copying && copies.contains(&event.id);
+            last_was_news = !is_copy && (selected.is_none() || self.shown.insert(event.id, event.at));
+            if let (true, Some(origin)) = (last_was_news, selected) {
+                events.push(Event { origin: origin.clone(), ..event });
+            }
+        }
+        let has_caught_up = position.newest != Time::MIN && newest >= position.newest;
+        if last_was_news || has_caught_up && position.phase == Phase::Retelling {
+            position.phase = Phase::Growing;
+        }
+        if position.phase != Phase::Retelling {
+            position.newest = position.newest.max(newest);
+        }
+    }
+}

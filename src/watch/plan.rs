@@ -1,0 +1,86 @@
+//! What a run asks of the watcher.
+
+use crate::event::{Origin, What};
+use crate::logs::{Root, Stat};
+use crate::time::{DAY, Time};
+use std::collections::HashSet;
+use std::time::Duration;
+
+pub struct Plan {
+    pub roots: Vec<Root>,
+    pub replay: Replay,
+    pub selection: Selection,
+    pub wanted: Box<dyn Fn(&What) -> bool + Sync>,
+    pub states: States,
+    pub follow: bool,
+    pub has_cursor: bool,
+    pub ports: bool,
+    pub raw: bool,
+    pub interval: Duration,
+    pub stale: Duration,
+}
+
+/// Which of the logs that exist at the start are shown. With neither field: when listing, those not stale.
+#[derive(Default)]
+pub struct Replay {
+    pub since: Option<Time>,
+    /// Only these files; when listing, however old.
+    pub files: Option<HashSet<u64>>,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum States {
+    None,
+    /// Of the sessions that are read anyway, and those whose process lives.
+    OfThoseRead,
+    All,
+}
+
+#[derive(Default)]
+pub struct Selection {
+    pub project: Option<Project>,
+    /// A part of the session's id.
+    pub session: Option<String>,
+}
+
+pub enum Project {
+    /// A part of its path, in lower case.
+    Containing(String),
+    /// This folder, or one in it.
+    Within(String),
+}
+
+impl Plan {
+    /// Whether a log will be read from its offset later.
+    pub(super) fn resumes(&self) -> bool {
+        self.follow || self.has_cursor
+    }
+
+    /// Whether a log that exists at the start is shown from its beginning.
+    pub(super) fn replays(&self, stat: Stat, now: Time) -> bool {
+        let is_named = self.replay.files.as_ref().map(|files| files.contains(&stat.file));
+        is_named != Some(false)
+            && match self.replay.since {
+                Some(since) => stat.modified >= since,
+                None => !self.follow && (is_named.is_some() || now.since(stat.modified) <= self.stale),
+            }
+    }
+
+    /// Whether a log is read for its state, even with nothing to show.
+    pub(super) fn joins(&self, touched: Time, now: Time) -> bool {
+        let silent = now.since(touched);
+        self.follow && silent <= self.stale || self.states == States::All && silent <= DAY.max(self.stale)
+    }
+}
+
+impl Selection {
+    pub fn takes(&self, origin: &Origin) -> bool {
+        self.session.as_ref().is_none_or(|part| origin.session.contains(part))
+            && self.project.as_ref().is_none_or(|project| match project {
+                Project::Containing(part) => origin.cwd.to_lowercase().contains(part),
+                Project::Within(folder) => {
+                    origin.cwd == *folder || crate::paths::inside(folder, &origin.cwd).is_some()
+                }
+            })
+    }
+}

@@ -1,0 +1,61 @@
+//! Ports that an agent's descendants listen on.
+
+use super::pace::Pace;
+use crate::event::{Event, Origin, What};
+use crate::session::{Life, Row};
+use crate::time::Time;
+use crate::{hash, sys};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+type Listeners = BTreeMap<(String, u16), (Arc<Origin>, String)>;
+
+pub struct Ports {
+    /// The origin and the process's name, by session and port.
+    open: Listeners,
+    pace: Pace,
+}
+
+impl Ports {
+    pub fn new(now: Time) -> Ports {
+        let period = Duration::from_millis(500);
+        Ports { open: Listeners::new(), pace: Pace::new(period, 200, now - period) }
+    }
+
+    pub fn update(&mut self, rows: &[Row], now: Time) -> Vec<Event> {
+        if !self.pace.begins(now) {
+            return Vec::new();
+        }
+        let before = sys::cpu_time();
+        let agents: BTreeMap<u32, &Row> = rows
+            .iter()
+            .filter(|row| row.life == Life::Alive)
+            .filter_map(|row| Some((row.pid?, row)))
+            .collect();
+        let listeners =
+            sys::listeners(&agents.keys().copied().collect::<Vec<_>>()).into_iter().filter_map(|listener| {
+                let origin = &agents.get(&listener.ancestor)?.origin;
+                Some(((origin.session.clone(), listener.port), (origin.clone(), listener.process)))
+            });
+        let was_open = std::mem::replace(&mut self.open, listeners.collect());
+        self.pace.charge(before, now);
+        [(&was_open, &self.open, false), (&self.open, &was_open, true)]
+            .into_iter()
+            .flat_map(|(these, others, exposed)| {
+                these.iter().filter(|(key, _)| !others.contains_key(key)).map(
+                    move |((session, port), (origin, process))| {
+                        let key =
+                            [now.0 as u64, u64::from(*port)].into_iter().fold(hash::of(session), hash::mix);
+                        Event::new(
+                            now,
+                            key,
+                            origin,
+                            What::Port { port: *port, process: process.clone(), exposed },
+                        )
+                    },
+                )
+            })
+            .collect()
+    }
+}
