@@ -18,4 +18,5 @@ pub mod shell;
 pub mod sys;
 pub mod terminal;
 pub mod time;
+pub mod view;
 pub mod watch;

@@ -1,5 +1,6 @@
 //! Every command and flag, described once. Parsing, help and completions all walk these tables.
 
+use crate::agents::AGENTS;
 use Command::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,5 +91,8 @@ const FLAGS: &[Flag] = &[
 
 /// The table above, and a flag per agent.
 pub fn flags() -> impl Iterator<Item = Flag> {
-    FLAGS.iter().copied()
+    let agents = AGENTS.iter().map(|agent| flag(agent.name, "", READERS, agent.help));
+    let (general, own) =
+        (FLAGS.iter().filter(|it| it.commands == ALL), FLAGS.iter().filter(|it| it.commands != ALL));
+    own.copied().chain(agents).chain(general.copied())
 }

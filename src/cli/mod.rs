@@ -1,16 +1,32 @@
 //! The command line: a table of flags, and a short file per command.
 
 mod args;
+mod doctor;
+mod events;
+mod feed;
 pub mod flags;
+mod help;
+mod options;
+mod status;
+mod stream;
 
 pub use args::Args;
 
-use crate::failure::{Exit, Failure, print};
+use crate::failure::{Exit, print};
+use flags::Command;
 
+/// Takes the program's name first.
 pub fn run(line: impl Iterator<Item = std::ffi::OsString>) -> Exit {
     let args = Args::parse(line)?;
-    if args.has("version") {
-        return print(concat!("agentwatch ", env!("CARGO_PKG_VERSION"), "\n")).map(|()| 0);
+    match args.command {
+        _ if args.has("version") => {
+            print(concat!("agentwatch ", env!("CARGO_PKG_VERSION"), "\n")).map(|()| 0)
+        }
+        command if args.has("help") => print(&help::usage(command)).map(|()| 0),
+        Command::Feed => feed::run(&args),
+        Command::Events => events::run(&args),
+        Command::Status => status::run(&args),
+        Command::Doctor => doctor::run(&args),
+        command => print(&help::usage(command)).map(|()| 2),
     }
-    Err(Failure::usage(format!("{:?} is not built yet", args.command)))
 }

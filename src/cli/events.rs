@@ -1,0 +1,61 @@
+//! `agentwatch events [tail] [SESSION]`
+
+use super::{Args, options, stream};
+use crate::event::Kind;
+use crate::failure::{Exit, Failure};
+use crate::sys;
+use crate::terminal::note;
+use crate::time::Time;
+use crate::view::Form;
+use crate::watch::{Plan, States, survey};
+
+const MOST_CANDIDATES: usize = 10;
+
+pub fn run(args: &Args) -> Exit {
+    let follow = args.words.first().is_some_and(|word| word == "tail");
+    args.at_most(usize::from(follow) + 1)?;
+    let now = Time::now();
+    let mut plan = options::plan(args, follow, now)?;
+    let kinds = options::kinds(args, "kind", Kind::ALL, Kind::name)?.unwrap_or(Kind::ALL.into());
+    if args.has("ports") && !follow {
+        return Err(Failure::usage("--ports needs `events tail`: ports are in no log"));
+    }
+    if args.has("ports") && !sys::LISTS_PORTS {
+        note("--ports works only on Linux; no port will be reported");
+    }
+    if let Some(part) = args.words.get(usize::from(follow)) {
+        select(&part.to_string_lossy(), &mut plan, now)?;
+    }
+    if follow && kinds.iter().any(|&kind| kind >= Kind::StateChange) {
+        (plan.states, plan.ports) = (States::All, args.has("ports"));
+    }
+    plan.wanted = Box::new(move |what| kinds.contains(&what.kind()));
+    let form = match (args.has("redis"), args.has("json")) {
+        (true, _) => Form::Redis,
+        (_, true) => Form::EventJson,
+        _ => Form::EventText,
+    };
+    stream::run(args, plan, form, now)
+}
+
+/// Narrows the plan to the one session whose id is, or contains, `part`.
+fn select(part: &str, plan: &mut Plan, now: Time) -> Result<(), Failure> {
+    let mut sessions = survey::sessions(&plan.roots, part, now);
+    if sessions.len() > 1 && !sessions.contains_key(part) {
+        let listed: Vec<&str> = sessions.keys().map(String::as_str).take(MOST_CANDIDATES).collect();
+        let more = if sessions.len() > MOST_CANDIDATES { ", …" } else { "" };
+        return Err(Failure::usage(format!(
+            "'{part}' is in the ids of {} sessions: {}{more}",
+            sessions.len(),
+            listed.join(", ")
+        )));
+    }
+    let unknown = || {
+        Failure::usage(format!(
+            "no session has '{part}' in its id; `agentwatch status` lists the current ones"
+        ))
+    };
+    let (session, files) = sessions.remove_entry(part).or(sessions.pop_first()).ok_or_else(unknown)?;
+    (plan.selection.session, plan.replay.files) = (Some(session), Some(files));
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! `agentwatch status`
+
+use super::{Args, options, stream};
+use crate::event::What;
+use crate::failure::{Exit, Failure, print};
+use crate::sys::{self, OnInterrupt};
+use crate::terminal::note;
+use crate::time::Time;
+use crate::view::{self, Screen, board, notes};
+use crate::watch::{Plan, States, Watcher};
+use std::io::IsTerminal;
+use std::time::Duration;
+
+const REDRAW_PERIOD: Duration = Duration::from_millis(200);
+
+pub fn run(args: &Args) -> Exit {
+    args.at_most(0)?;
+    let now = Time::now();
+    let mut plan = options::plan(args, args.has("watch"), now)?;
+    plan.states = States::All;
+    plan.wanted = Box::new(|what| matches!(what, What::StateChange { new_wait: Some(_), .. }));
+    // `--since` asks for the sessions that were active since then.
+    plan.stale = plan.replay.since.map_or(plan.stale, |since| now.since(since));
+    let (style, nothing, interval) = (options::style(args), nothing(&plan), plan.interval.max(REDRAW_PERIOD));
+    let mut watcher = Watcher::new(plan, None, now);
+    let (is_json, once) = (args.has("json"), !args.has("watch"));
+    let in_place = !once && !is_json && std::io::stdout().is_terminal();
+    sys::on_interrupt(if in_place {
+        OnInterrupt::Ask
+    } else {
+        OnInterrupt::Exit(if once { 130 } else { 0 })
+    });
+    let mut screen = in_place.then(Screen::enter).transpose()?;
+    let (mut problems, mut last) = (Vec::new(), None);
+    loop {
+        let now = Time::now();
+        if !watcher.step(now).is_empty() && style.bell {
+            view::ring();
+        }
+        let rows = watcher.board(now);
+        let remarks = if rows.is_empty() { &nothing[..] } else { &[] };
+        let text = || board::text(&rows, style, now);
+        if let Some(screen) = &mut screen {
+            problems.extend(watcher.take_problems());
+            screen.draw(text(), &[remarks, &notes::lines(problems.clone())].concat())?;
+        } else {
+            stream::tell_problems(&mut watcher);
+            // A pipe gets the board again when more than its clocks has changed.
+            let json = board::json(&rows);
+            if last.as_ref() != Some(&json) {
+                remarks.iter().for_each(|remark| note(remark));
+                let gap = if last.is_some() { "\n" } else { "" };
+                print(&if is_json {
+                    json.clone()
+                } else {
+                    text().iter().fold(gap.into(), |all: String, line| all + line + "\n")
+                })?;
+                last = Some(json);
+            }
+        }
+        if once {
+            return Ok(0);
+        }
+        sys::sleep_while_read(interval).map_err(Failure::stdout)?;
+        if let Some(code) = sys::interrupted() {
+            return Ok(code);
+        }
+    }
+}
+
+/// What to say in place of an empty board.
+fn nothing(plan: &Plan) -> Vec<String> {
+    let places = plan.roots.iter().map(|root| format!("  {}", root.path.display()));
+    ["no sessions; looked in".into()].into_iter().chain(places).collect()
+}

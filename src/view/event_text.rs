@@ -1,0 +1,84 @@
+//! `events` for a person to read.
+
+use super::feed::{cause, words};
+use super::lines::{Line, Lines, Text};
+use super::{CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, YELLOW, span};
+use crate::event::{Event, Outcome, Stage, State, What};
+use crate::fact::{Change, Status};
+use crate::paths;
+use std::borrow::Cow;
+
+/// Deeper subagents are indented no further.
+const DEEPEST: usize = 8;
+const KIND_WIDTH: usize = 13;
+
+pub fn write(event: &Event, lines: &mut Lines, out: &mut String) {
+    let what = &event.what;
+    let relative = |path| paths::inside(&event.origin.cwd, path).unwrap_or(path);
+    let (colour, text, details): (_, Cow<str>, _) = match what {
+        What::TurnStart { typed } => (MAGENTA, if *typed { "you" } else { "" }.into(), vec![]),
+        What::TurnEnd { status, duration, .. } => (
+            if *status == Status::Error { RED } else { MAGENTA },
+            words(what),
+            vec![status.name().into(), span(*duration)],
+        ),
+        What::ToolStart(call) => (
+            DIM,
+            call.path()
+                .map_or(call.tool.as_str().into(), |path| [&call.tool, " ", relative(path)].concat().into()),
+            vec![],
+        ),
+        What::ToolEnd { call, outcome, .. } => (
+            if outcome.failed() { RED } else { DIM },
+            call.tool.as_str().into(),
+            result(Outcome { exit_code: None, ..*outcome }),
+        ),
+        What::CommandStart(_) => (CYAN, words(what), vec![]),
+        What::CommandEnd { outcome, .. } => {
+            (if outcome.failed() { RED } else { CYAN }, words(what), result(*outcome))
+        }
+        What::FileChange(change) => (GREEN, words(what), changed(change)),
+        What::FileRead(_) | What::Compact { .. } => (PLAIN, words(what), vec![]),
+        What::Thinking { duration, .. } => (DIM, "".into(), duration.map(span).into_iter().collect()),
+        What::ApiError { .. } | What::AgentDisconnected => (RED, words(what), vec![]),
+        What::RepoClone { repo, stage } => {
+            (if *stage == Stage::Error { RED } else { PLAIN }, repo.into(), vec![stage.name().into()])
+        }
+        What::StateChange { state, certain, waiting_for, .. } => {
+            let text = [state.name(), if *certain { "" } else { "?" }].concat();
+            let reason = waiting_for.map(|what| what.name().into());
+            (if *state == State::Waiting { YELLOW } else { PLAIN }, text.into(), reason.into_iter().collect())
+        }
+        What::AgentReconnected => (PLAIN, "".into(), vec![]),
+        What::Port { port, process, .. } => (PLAIN, format!("{port} {process}").into(), vec![]),
+    };
+    let suffix = if details.is_empty() { String::new() } else { [" (", &details.join(", "), ")"].concat() };
+    let mut mark = "  ".repeat(event.origin.depth().min(DEEPEST));
+    crate::terminal::pad(
+        what.kind().name(),
+        if text.is_empty() && suffix.is_empty() { 0 } else { KIND_WIDTH },
+        &mut mark,
+    );
+    let text = if matches!(what, What::FileChange(_) | What::FileRead(_)) {
+        Text::Path(&text)
+    } else {
+        Text::Words(&text)
+    };
+    lines.write(event, Line { mark: &mark, colour, text, suffix: &suffix }, out);
+}
+
+fn result(outcome: Outcome) -> Vec<String> {
+    cause(outcome)
+        .or(outcome.status.map(|status| status.name().into()))
+        .into_iter()
+        .chain([span(outcome.duration)])
+        .collect()
+}
+
+fn changed(change: &Change) -> Vec<String> {
+    let action = if change.moved_from.is_some() { Some("move") } else { change.kind.map(|kind| kind.name()) };
+    let counts = [('+', change.lines_added), ('-', change.lines_removed)];
+    let counts: Vec<_> =
+        counts.into_iter().filter_map(|(sign, count)| Some(format!("{sign}{}", count?))).collect();
+    action.map(String::from).into_iter().chain((!counts.is_empty()).then(|| counts.join(" "))).collect()
+}

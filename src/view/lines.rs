@@ -1,0 +1,167 @@
+//! What every line of text shares: day rules, the clock, the project, and fitting the window.
+
+use super::labels::Labels;
+use super::{Colour, DIM, PLAIN, Style, short_id};
+use crate::event::Event;
+use crate::terminal::{cells, cut_end, cut_front, harmless, pad};
+use crate::time::{Date, Time, write_clock};
+use crate::{paths, sys};
+use std::borrow::Cow;
+
+const LABEL_WIDTH: usize = 12;
+/// The clock gives way rather than leave the text less room than this.
+const LEAST_ROOM: usize = 6;
+const RULE_IN_A_PIPE: usize = 44;
+const WEEKDAYS: [&str; 7] = ["Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"];
+const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
+pub struct Line<'a> {
+    /// It is never cut, and neither is the suffix.
+    pub mark: &'a str,
+    pub colour: Colour,
+    pub text: Text<'a>,
+    pub suffix: &'a str,
+}
+
+pub enum Text<'a> {
+    /// A command, or words that may hold one.
+    Words(&'a str),
+    Path(&'a str),
+}
+
+pub struct Lines {
+    style: Style,
+    width: Option<usize>,
+    labels: Labels,
+    /// The local day of the last line; at first, today.
+    day: i64,
+    this_year: i64,
+    /// A minute, and the offset from UTC in it.
+    zone: (i64, i64),
+}
+
+impl Lines {
+    pub fn new(style: Style) -> Lines {
+        let labels = Labels::new(LABEL_WIDTH);
+        let mut lines = Lines { style, width: None, labels, day: 0, this_year: 0, zone: (i64::MIN, 0) };
+        lines.day = lines.local_seconds(Time::now()).div_euclid(86_400);
+        lines.this_year = Date::from_days(lines.day).year;
+        lines
+    }
+
+    /// Measures the window as it is now, and labels these events' projects.
+    pub fn prepare(&mut self, events: &[Event]) {
+        self.width = self.style.width();
+        let runs = events.chunk_by(|a, b| a.origin.cwd == b.origin.cwd);
+        self.labels.add(runs.map(|run| &*run[0].origin.cwd));
+    }
+
+    pub fn write(&mut self, event: &Event, line: Line, out: &mut String) {
+        let (style, origin) = (self.style, &event.origin);
+        let seconds = self.local_seconds(event.at);
+        self.day_rule(seconds.div_euclid(86_400), out);
+        let fixed = if style.ids { 11 } else { 0 } + cells(line.mark) + 1 + cells(line.suffix);
+        let mut room = self.width.map_or(usize::MAX, |width| width.saturating_sub(fixed));
+        if room >= 10 + LABEL_WIDTH + 2 + LEAST_ROOM {
+            style.paint(DIM, out, |out| write_clock(seconds, out));
+            out.push_str("  ");
+            room -= 10;
+        }
+        if room >= LABEL_WIDTH + 2 {
+            pad(self.labels.get(&origin.cwd), LABEL_WIDTH + 2, out);
+            room -= LABEL_WIDTH + 2;
+        }
+        if style.ids {
+            let id =
+                [&*harmless(short_id(&origin.session)), if origin.subagent.is_some() { "+" } else { "" }]
+                    .concat();
+            style.paint(DIM, out, |out| pad(&id, 11, out));
+        }
+        style.paint(line.colour, out, |out| out.push_str(line.mark));
+        match line.text {
+            Text::Words("") => {}
+            Text::Words(words) => out.extend([" ", &cut_end(&harmless(&shorten(words, &origin.cwd)), room)]),
+            Text::Path(path) => {
+                out.extend([
+                    " ",
+                    &cut_front(&harmless(paths::inside(&origin.cwd, path).unwrap_or(path)), room),
+                ]);
+            }
+        }
+        style.paint(if line.suffix.is_empty() { PLAIN } else { DIM }, out, |out| out.push_str(line.suffix));
+    }
+
+    fn local_seconds(&mut self, at: Time) -> i64 {
+        let minute = at.seconds().div_euclid(60);
+        if self.zone.0 != minute {
+            self.zone = (minute, sys::utc_offset(at));
+        }
+        at.seconds() + self.zone.1
+    }
+
+    fn day_rule(&mut self, day: i64, out: &mut String) {
+        if std::mem::replace(&mut self.day, day) == day {
+            return;
+        }
+        let date = Date::from_days(day);
+        let year = if date.year == self.this_year { String::new() } else { format!(" {}", date.year) };
+        let (weekday, month) = (WEEKDAYS[day.rem_euclid(7) as usize], MONTHS[date.month as usize - 1]);
+        let width = self.width.unwrap_or(RULE_IN_A_PIPE);
+        let title = format!("── {weekday} {} {month}{year} ", date.day);
+        self.style.paint(DIM, out, |out| out.extend(title.chars().chain(std::iter::repeat('─')).take(width)));
+        out.push('\n');
+    }
+}
+
+/// A command as it reads from inside the project: no leading `cd` to it, and its paths relative.
+pub fn shorten<'a>(command: &'a str, project: &str) -> Cow<'a, str> {
+    let project = project.trim_end_matches(['/', '\\']);
+    if project.is_empty() || !command.contains(project) {
+        return Cow::Borrowed(command);
+    }
+    let after_cd = || {
+        let target =
+            command.strip_prefix("cd ")?.trim_start_matches([' ', '"', '\'']).strip_prefix(project)?;
+        Some(target.trim_start_matches(['/', '\\', '"', '\'', ' ']).strip_prefix("&&")?.trim_start())
+    };
+    let command = after_cd().unwrap_or(command);
+    let ends_word = |character: char| character.is_whitespace() || "\"'`;&|)<>".contains(character);
+    let (mut out, mut copied) = (String::with_capacity(command.len()), 0);
+    for (at, _) in command.match_indices(project) {
+        let starts_word =
+            command[..at].chars().next_back().is_none_or(|before| ends_word(before) || "=(".contains(before));
+        let rest = &command[at + project.len()..];
+        let inner = rest.strip_prefix(['/', '\\']).unwrap_or(rest);
+        let is_itself = inner.chars().next().is_none_or(ends_word);
+        if starts_word && at >= copied && (is_itself || inner.len() < rest.len() && !inner.starts_with('/')) {
+            out.extend([&command[copied..at], if is_itself { "." } else { "" }]);
+            copied = command.len() - if is_itself { rest.len() } else { inner.len() };
+        }
+    }
+    Cow::Owned(out + &command[copied..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commands_read_as_from_inside_the_project() {
+        for (project, command, wanted) in [
+            ("/p/api", "cd /p/api && make", "make"),
+            ("/p/my api", "cd \"/p/my api/\" && cat '/p/my api/a'", "cat 'a'"),
+            ("/p/api", "cd /p/api/src && ls /p/api /p/api/", "cd src && ls . ./"),
+            (
+                "/p/api",
+                "diff --a=/p/api/a /p/api-old/a /x/p/api/a h:/p/api/a",
+                "diff --a=a /p/api-old/a /x/p/api/a h:/p/api/a",
+            ),
+            ("/p/api", "rm -rf /p/api//etc", "rm -rf /p/api//etc"),
+            (r"C:\dev\api", r"type C:\dev\api\src\a.rs", r"type src\a.rs"),
+            ("/", "ls /etc", "ls /etc"),
+        ] {
+            assert_eq!(shorten(command, project), wanted);
+        }
+    }
+}
