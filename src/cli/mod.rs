@@ -1,12 +1,15 @@
 //! The command line: a table of flags, and a short file per command.
 
 mod args;
+mod check;
 mod doctor;
 mod events;
 mod feed;
 pub mod flags;
 mod help;
+mod launch;
 mod options;
+mod preflight;
 mod status;
 mod stream;
 
@@ -27,6 +30,9 @@ pub fn run(line: impl Iterator<Item = std::ffi::OsString>) -> Exit {
         Command::Events => events::run(&args),
         Command::Status => status::run(&args),
         Command::Doctor => doctor::run(&args),
-        command => print(&help::usage(command)).map(|()| 2),
+        Command::Launch => launch::run(&args),
+        Command::Check => check::run(&args),
+        Command::Preflight => preflight::run(&args),
+        Command::Help => print(&help::usage(Command::Feed)).map(|()| 0),
     }
 }

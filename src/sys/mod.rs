@@ -2,6 +2,8 @@
 #![allow(unsafe_code)]
 
 #[cfg(unix)]
+pub mod supervise;
+#[cfg(unix)]
 mod unix;
 #[cfg(unix)]
 pub use unix::*;

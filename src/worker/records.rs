@@ -1,0 +1,80 @@
+//! The ending of a log of JSON lines: `codex exec --json`, or `claude -p` with a JSON output format.
+
+use super::tail::{Tail, WINDOW};
+use super::verdict::{ClaudeResult, Ending, Kind, Turn};
+use crate::json::{Piece, Scanner, Value, ends_line};
+use std::io::{self, Read, Seek};
+use std::ops::Range;
+
+/// A log's kind is told from this much at each end, so that a long text log is not read whole.
+const SAMPLE: u64 = 1024 * 1024;
+
+pub fn codex(tail: &mut Tail<impl Read + Seek>) -> io::Result<Ending> {
+    let (mut started, mut error) = (false, false);
+    let last_turn = last(tail, 0..tail.length, |record| {
+        let name = record.get("type").text();
+        started |= name.is("turn.started");
+        error |= name.is("error");
+        let ends = [("turn.completed", Turn::Completed), ("turn.failed", Turn::Failed)];
+        ends.into_iter().find_map(|(end, turn)| name.is(end).then_some(turn))
+    })?;
+    Ok(Ending::Codex { last_turn, started, error })
+}
+
+pub fn claude(tail: &mut Tail<impl Read + Seek>) -> io::Result<Ending> {
+    let result = last(tail, 0..tail.length, |record| {
+        record.get("type").text().is("result").then(|| {
+            let [is_error, denials] = record.fields(["is_error", "permission_denials"]);
+            ClaudeResult { is_error: is_error.is_true(), denied: denials.items().count() }
+        })
+    });
+    result.map(Ending::Claude)
+}
+
+/// Only records that are plainly an agent's count: many programs print a `type` of `error` or `result`.
+pub fn recognise(tail: &mut Tail<impl Read + Seek>) -> io::Result<Kind> {
+    let writer = |record: Value| {
+        let [name, is_error, session] = record.fields(["type", "is_error", "session_id"]);
+        let name = name.text();
+        let is_claude = name.is("result") && is_error.exists()
+            || name.among(&["system", "assistant", "user"]).is_some() && session.exists();
+        let is_codex = name.starts_with_any(&["thread.started", "turn.", "item.started", "item.completed"]);
+        is_claude.then_some(Kind::ClaudeJson).or(is_codex.then_some(Kind::CodexJson))
+    };
+    let end = tail.length.saturating_sub(SAMPLE)..tail.length;
+    let start = 0..SAMPLE.min(end.start);
+    match last(tail, end, writer)? {
+        Some(kind) => Ok(kind),
+        None => Ok(last(tail, start, writer)?.unwrap_or(Kind::Other)),
+    }
+}
+
+/// The last answer that `read` gives for a record, going back through the lines that end in `part`.
+fn last<T>(
+    tail: &mut Tail<impl Read + Seek>,
+    mut part: Range<u64>,
+    mut read: impl FnMut(Value) -> Option<T>,
+) -> io::Result<Option<T>> {
+    let mut scanner = Scanner::default();
+    let mut found = None;
+    while found.is_none() && !part.is_empty() {
+        let line = tail.line_before(part.end, ends_line)?;
+        part.end = line.start;
+        if line.end - line.start == 1 {
+            // A crash can leave gigabytes of NULs, so a run of empty lines is passed in one step.
+            part.end = tail.line_before(line.end, |byte| !ends_line(byte))?.start;
+            continue;
+        }
+        let head = tail.bytes(line.start..line.end.min(line.start + WINDOW))?;
+        if !head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).trim_ascii_start().starts_with(b"{") {
+            continue;
+        }
+        // An object that follows damage may be quoted or nested, so it is no event.
+        let mut intact = true;
+        scanner.split(tail.record(line)?, true, &mut |piece, _| match piece {
+            Piece::Record(record) if intact => found = read(record).or(found.take()),
+            _ => intact = false,
+        });
+    }
+    Ok(found)
+}
