@@ -1,5 +1,6 @@
 //! `launch`, `check`, `preflight` and the GitHub Action. Workers are small shell commands.
 
+mod action;
 mod check;
 mod launch;
 mod preflight;

@@ -1,0 +1,44 @@
+# A workflow that runs one worker and gates on it. To use it, copy it to .github/workflows/.
+name: Agent gate
+
+on: workflow_dispatch
+
+permissions:
+  contents: read
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+
+      - run: npm install --global @openai/codex
+
+      - id: worker
+        name: Run the worker, keeping its log and exit code
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+        run: |
+          mkdir -p logs
+          codex exec --json "Run the tests and fix what fails." > logs/tests.log 2>&1 &
+          pid=$!
+          echo "pid=$pid" >> "$GITHUB_OUTPUT"
+          code=0
+          wait "$pid" || code=$?
+          echo "$code" > logs/tests.exit
+
+      # In another repository, write OWNER/REPOSITORY/.github/actions/gate@REF, naming your copy of agentwatch.
+      - id: gate
+        uses: ./.github/actions/gate
+        with:
+          name: tests
+          pid: ${{ steps.worker.outputs.pid }}
+          log: logs/tests.log
+          kind: codex-json
+          exit_file: logs/tests.exit
+
+      - name: Put the verdict in the run's summary
+        if: always()
+        env:
+          SUMMARY: ${{ steps.gate.outputs.summary }}
+        run: printf '%s\n' "$SUMMARY" >> "$GITHUB_STEP_SUMMARY"
