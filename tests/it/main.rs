@@ -1,6 +1,12 @@
 //! The product's promises, held against the real binary.
 
+#[allow(dead_code)]
+mod json;
+#[allow(dead_code)]
+mod logs;
+#[allow(dead_code)]
 mod sandbox;
+mod selection;
 #[cfg(unix)]
 mod system_preflight;
 #[cfg(unix)]

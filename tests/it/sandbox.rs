@@ -1,11 +1,14 @@
 //! A temporary folder with a home in it, and the binary run there with nothing of this machine's environment.
 
+use crate::json::{self, Json};
 use std::ffi::OsStr;
 use std::fs;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_agentwatch");
@@ -75,6 +78,10 @@ impl Sandbox {
     pub fn run(&self, args: &[&str]) -> Ran {
         Ran::of(&mut self.command(args))
     }
+
+    pub fn follow(&self, args: &[&str]) -> Following {
+        Following::of(&mut self.command(args))
+    }
 }
 
 impl Drop for Sandbox {
@@ -108,4 +115,95 @@ impl Ran {
     pub fn lines(&self) -> Vec<&str> {
         self.out.lines().collect()
     }
+
+    pub fn objects(&self) -> Vec<Json> {
+        json::objects(&self.out)
+    }
+
+    /// Each line of `--json`, in short.
+    pub fn labels(&self) -> Vec<String> {
+        self.objects().iter().map(Json::label).collect()
+    }
+}
+
+/// A running command, whose whole lines are collected as they come. It is killed when dropped.
+pub struct Following {
+    pub process: Child,
+    command: String,
+    streams: [Arc<Mutex<String>>; 2],
+    readers: Vec<JoinHandle<()>>,
+}
+
+impl Following {
+    pub fn of(command: &mut Command) -> Following {
+        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let streams: [Arc<Mutex<String>>; 2] = Default::default();
+        let readers = vec![
+            collect(process.stdout.take().unwrap(), streams[0].clone()),
+            collect(process.stderr.take().unwrap(), streams[1].clone()),
+        ];
+        Following { process, command: format!("{command:?}"), streams, readers }
+    }
+
+    /// What it has printed until now.
+    pub fn so_far(&self) -> Ran {
+        let [out, err] = self.streams.each_ref().map(|stream| stream.lock().unwrap().clone());
+        Ran { command: self.command.clone(), code: None, out, err }
+    }
+
+    /// Waits for a condition on what it has printed.
+    #[track_caller]
+    pub fn until(&self, what: &str, mut holds: impl FnMut(&Ran) -> bool) -> Ran {
+        until(what, || {
+            let (has_ended, so_far) = (self.readers.iter().all(JoinHandle::is_finished), self.so_far());
+            let held = holds(&so_far);
+            assert!(held || !has_ended, "it ended without {what}: {so_far:#?}");
+            held
+        });
+        self.so_far()
+    }
+
+    /// Waits for the opening note. What is written to a log from then on is new.
+    #[track_caller]
+    pub fn started(self) -> Following {
+        self.until("the opening note", |ran| ran.err.contains("Ctrl-C to stop"));
+        self
+    }
+
+    /// Sends it a signal, such as `INT`.
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        signal(&self.process, name);
+    }
+
+    /// Waits for it to exit.
+    #[track_caller]
+    pub fn finish(mut self) -> Ran {
+        until("an exit", || self.readers.iter().all(JoinHandle::is_finished));
+        Ran { code: self.process.wait().unwrap().code(), ..self.so_far() }
+    }
+}
+
+impl Drop for Following {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+        if std::thread::panicking() {
+            eprintln!("{:#?}", self.so_far());
+        }
+    }
+}
+
+#[cfg(unix)]
+pub fn signal(process: &Child, name: &str) {
+    Ran::of(Command::new("/bin/sh").args(["-c", &format!("kill -{name} {}", process.id())])).exits(0);
+}
+
+fn collect(stream: impl Read + Send + 'static, lines: Arc<Mutex<String>>) -> JoinHandle<()> {
+    std::thread::spawn(move || {
+        let (mut stream, mut line) = (BufReader::new(stream), String::new());
+        while stream.read_line(&mut line).expect("output is UTF-8") > 0 {
+            lines.lock().unwrap().push_str(&std::mem::take(&mut line));
+        }
+    })
 }
