@@ -1,0 +1,35 @@
+PREFIX ?= /usr/local
+CARGO ?= cargo
+CARGO_TARGET_DIR ?= target
+
+BINARY := $(CARGO_TARGET_DIR)/release/agentwatch
+BIN := $(DESTDIR)$(PREFIX)/bin
+SHARE := $(DESTDIR)$(PREFIX)/share
+
+.PHONY: build demo test test-system lint bench install
+
+build:
+	$(CARGO) build --release --locked
+
+demo: build
+	"$(BINARY)" --home fixtures/demo --once --since 2020-01-01
+
+test:
+	$(CARGO) test --locked
+
+# The tests that need outside programs. Each names them in its `#[ignore]`.
+test-system:
+	$(CARGO) test --locked -- --ignored
+
+lint:
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+
+# FILTER is a part of a group's name, then perhaps of a row's: make bench FILTER="usual json"
+bench:
+	$(CARGO) bench --locked --bench bench -- $(FILTER)
+
+install: build
+	install -d "$(BIN)"
+	install -m 755 "$(BINARY)" "$(BIN)/agentwatch"
+	for name in agent-launch agent-watch agent-preflight; do ln -sf agentwatch "$(BIN)/$$name" || exit; done
