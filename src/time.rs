@@ -39,23 +39,26 @@ impl Time {
 
     /// Reads ISO 8601. A time with no offset is UTC, which is what agents write.
     pub fn parse(text: &[u8]) -> Option<Time> {
-        let (head, mut rest) = text.split_at_checked(19)?;
-        let (hour, minute, second) = (digits(&head[11..13])?, digits(&head[14..16])?, digits(&head[17..])?);
+        let (&[ref date @ .., _, h1, h2, _, m1, m2, _, s1, s2], mut rest) = text.split_first_chunk::<19>()?;
+        let (hour, minute, second) = (digits([h1, h2])?, digits([m1, m2])?, digits([s1, s2])?);
         let mut micros = 0;
         if let [b'.', fraction @ ..] = rest {
-            let length = fraction.iter().take_while(|byte| byte.is_ascii_digit()).count();
-            let kept = length.min(6);
-            micros = digits(&fraction[..kept])? * 10_i64.pow(6 - kept as u32);
-            rest = &fraction[length..];
+            rest = fraction;
+            let mut place = MICROS as u32;
+            while let [digit @ b'0'..=b'9', after @ ..] = rest {
+                place /= 10;
+                micros += i64::from(place * u32::from(digit - b'0'));
+                rest = after;
+            }
         }
         let offset = match *rest {
             [] | [b'Z' | b'z'] => 0,
             [sign @ (b'+' | b'-'), a, b, b':', c, d] | [sign @ (b'+' | b'-'), a, b, c, d] => {
-                (digits(&[a, b])? * 60 + digits(&[c, d])?) * if sign == b'+' { 60 } else { -60 }
+                (digits([a, b])? * 60 + digits([c, d])?) * if sign == b'+' { 60 } else { -60 }
             }
             _ => return None,
         };
-        let seconds = Date::parse(&head[..10])?.days() * 86_400 + hour * 3600 + minute * 60 + second - offset;
+        let seconds = Date::parse(date)?.days() * 86_400 + hour * 3600 + minute * 60 + second - offset;
         let in_range =
             hour < 24 && minute < 60 && second <= 60 && Time::from_millis(seconds * 1000).is_some();
         in_range.then_some(Time(seconds * MICROS + micros))
@@ -64,14 +67,11 @@ impl Time {
     /// ISO 8601 with `+00:00`, and six decimals or none.
     pub fn write_utc(self, out: &mut String) {
         let date = Date::from_days(self.seconds().div_euclid(86_400));
-        for (number, width, after) in [(date.year, 4, '-'), (date.month, 2, '-'), (date.day, 2, 'T')] {
-            write_digits(number, width, out);
-            out.push(after);
-        }
+        let micros = self.0.rem_euclid(MICROS);
+        out.extend([pair(date.year / 100), pair(date.year), "-", pair(date.month), "-", pair(date.day), "T"]);
         write_clock(self.seconds(), out);
-        if self.0 % MICROS != 0 {
-            out.push('.');
-            write_digits(self.0.rem_euclid(MICROS), 6, out);
+        if micros != 0 {
+            out.extend([".", pair(micros / 10_000), pair(micros / 100), pair(micros)]);
         }
         out.push_str("+00:00");
     }
@@ -85,21 +85,20 @@ impl Time {
 /// `HH:MM:SS` of a count of seconds.
 pub fn write_clock(seconds: i64, out: &mut String) {
     let seconds = seconds.rem_euclid(86_400);
-    write_digits(seconds / 3600, 2, out);
-    for part in [seconds / 60 % 60, seconds % 60] {
-        out.push(':');
-        write_digits(part, 2, out);
-    }
+    out.extend([pair(seconds / 3600), ":", pair(seconds / 60 % 60), ":", pair(seconds % 60)]);
 }
 
-#[inline]
-fn write_digits(number: i64, width: u32, out: &mut String) {
-    for place in (0..width).rev() {
-        out.push(char::from(b'0' + (number as u32 / 10_u32.pow(place) % 10) as u8));
-    }
+/// A number's last two digits.
+#[inline(always)]
+fn pair(number: i64) -> &'static str {
+    const PAIRS: &str = "00010203040506070809101112131415161718192021222324252627282930313233343536373839\
+        40414243444546474849505152535455565758596061626364656667686970717273747576777879\
+        8081828384858687888990919293949596979899";
+    &PAIRS[(number as u32 % 100 * 2) as usize..][..2]
 }
 
-fn digits(text: &[u8]) -> Option<i64> {
+#[inline(always)]
+fn digits<const N: usize>(text: [u8; N]) -> Option<i64> {
     text.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + i64::from(byte - b'0')))
 }
 
@@ -132,9 +131,10 @@ impl Sub<Duration> for Time {
 // Both conversions count years from March, so that a leap day comes last, in eras of 400 years.
 impl Date {
     /// Reads `2026-08-03`, if there is such a day.
+    #[inline]
     pub fn parse(text: &[u8]) -> Option<Date> {
-        let [year @ .., b'-', m1, m2, b'-', d1, d2] = <&[u8; 10]>::try_from(text).ok()? else { return None };
-        let date = Date { year: digits(year)?, month: digits(&[*m1, *m2])?, day: digits(&[*d1, *d2])? };
+        let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = *text else { return None };
+        let date = Date { year: digits([y1, y2, y3, y4])?, month: digits([m1, m2])?, day: digits([d1, d2])? };
         let exists = (1..=12).contains(&date.month)
             && ((1..=28).contains(&date.day) || Date::from_days(date.days()) == date);
         exists.then_some(date)
@@ -142,10 +142,10 @@ impl Date {
 
     /// Days since 1970.
     pub fn days(self) -> i64 {
-        let year = self.year - i64::from(self.month <= 2);
-        let (era, year) = (year.div_euclid(400), year.rem_euclid(400));
-        let day = (153 * ((self.month + 9) % 12) + 2) / 5 + self.day - 1;
-        era * 146_097 + year * 365 + year / 4 - year / 100 + day - 719_468
+        // An era is added so that the arithmetic needs no sign.
+        let year = (self.year + 400 - i64::from(self.month <= 2)) as u32;
+        let day = (153 * ((self.month as u32 + 9) % 12) + 2) / 5;
+        i64::from(year * 365 + year / 4 - year / 100 + year / 400 + day) + self.day - 1 - 146_097 - 719_468
     }
 
     pub fn from_days(days: i64) -> Date {

@@ -26,26 +26,35 @@ impl Masks {
 /// An algorithm over masks. It is compiled once per instruction set, with the kernel inlined.
 pub trait OverMasks {
     type Output;
-    fn run(self, masks: impl Fn(&[u8; 64]) -> Masks) -> Self::Output;
+    fn run(self, masks: impl Fn(&[u8; 64]) -> Masks, running_xor: impl Fn(u64) -> u64) -> Self::Output;
 }
 
 /// Runs an algorithm with the best kernel that this processor has.
 pub fn with_best_kernel<A: OverMasks>(algorithm: A) -> A::Output {
     #[cfg(target_arch = "x86_64")]
     {
-        if is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("popcnt")
-        {
-            // SAFETY: these features were just detected.
+        static HAS_AVX2: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+            is_x86_feature_detected!("avx2")
+                && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("pclmulqdq")
+                && is_x86_feature_detected!("popcnt")
+        });
+        if *HAS_AVX2 {
+            // SAFETY: the processor has every feature that the function enables.
             return unsafe { x86::with_avx2(algorithm) };
         }
-        algorithm.run(x86::sse2)
+        algorithm.run(x86::sse2, running_xor)
     }
     #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-    return algorithm.run(neon);
+    return algorithm.run(neon, running_xor);
     #[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))))]
-    algorithm.run(portable)
+    algorithm.run(portable, running_xor)
+}
+
+/// Each bit becomes the XOR of itself and all below it.
+#[inline(always)]
+pub fn running_xor(bits: u64) -> u64 {
+    [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ bits << shift)
 }
 
 /// The kernel for other processors, and the tests' oracle.
@@ -64,9 +73,11 @@ pub mod x86 {
     use super::{Masks, OverMasks};
     use std::arch::x86_64::*;
 
-    #[target_feature(enable = "avx2,bmi1,popcnt")]
+    #[target_feature(enable = "avx2,bmi1,pclmulqdq,popcnt")]
     pub fn with_avx2<A: OverMasks>(algorithm: A) -> A::Output {
-        algorithm.run(|block| {
+        // A byte is a line end if it finds itself in this table, by its low four bits.
+        let line_ends = _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0a_0000, 0));
+        let masks = |block: &[u8; 64]| {
             let mut masks = Masks::default();
             for shift in [0, 32] {
                 // SAFETY: the 32 bytes from `shift` lie inside the block, and the load may be unaligned.
@@ -76,11 +87,15 @@ pub mod x86 {
                 let bits = |hits| u64::from(_mm256_movemask_epi8(hits) as u32);
                 let folded = or(bytes, _mm256_set1_epi8(0x20));
                 let signs = or(is(bytes, b','), or(is(folded, b'{'), is(folded, b'}')));
-                let ends = or(is(bytes, b'\n'), is(bytes, 0));
+                let ends = _mm256_cmpeq_epi8(bytes, _mm256_shuffle_epi8(line_ends, bytes));
                 masks.add(shift, [bits(is(bytes, b'"')), bits(is(bytes, b'\\')), bits(signs), bits(ends)]);
             }
             masks
-        })
+        };
+        // Multiplying by all ones, without carries, is a running XOR.
+        let product =
+            |bits: u64| _mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(bits as i64), _mm_set1_epi8(-1));
+        algorithm.run(masks, |bits| _mm_cvtsi128_si64(product(bits)) as u64)
     }
 
     #[inline(always)]

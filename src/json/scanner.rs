@@ -11,8 +11,9 @@ pub enum Piece<'a> {
 }
 
 /// A NUL ends a line too: a crash leaves runs of them, and JSON never holds one.
+#[inline]
 pub fn ends_line(byte: u8) -> bool {
-    byte == b'\n' || byte == 0
+    (byte == b'\n') | (byte == 0)
 }
 
 /// What may stand between records: white space, NULs and the bytes of a byte order mark.

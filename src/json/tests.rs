@@ -86,20 +86,34 @@ fn naive_marks(bytes: &[u8]) -> (Option<usize>, Vec<u32>) {
 fn every_kernel_agrees_with_a_naive_scan() {
     type Kernel = fn(Marking) -> (Option<usize>, usize);
     let kernels: &[Kernel] = &[
-        |marking| marking.run(masks::portable),
+        |marking| marking.run(masks::portable, masks::running_xor),
         |marking| masks::with_best_kernel(marking),
         #[cfg(target_arch = "x86_64")]
-        |marking| marking.run(masks::x86::sse2),
+        |marking| marking.run(masks::x86::sse2, masks::running_xor),
     ];
     let mut random = Random(3);
     let long = "plain words ".repeat(9);
-    let alphabet = ["\"", "\\", "\\\\\\", "{", "[", ",", "}", "]", "a", "é", ";[=]|\x0c", ",,,,,,,,,", &long];
+    let alphabet = [
+        "\"",
+        "\\",
+        "\\\\\\",
+        "{",
+        "[",
+        ",",
+        "}",
+        "]",
+        "a",
+        "é",
+        ";[=]|\x0c\x1a\x10*\u{80}\u{8a}",
+        ",,,,,,,,,",
+        &long,
+    ];
     for _ in 0..20_000 {
         let end = random.pick(&["", "\n", "\0}"]);
         let input = format!("{{{}{end}{}", random.text(&alphabet, 60), random.text(&alphabet, 9));
         for kernel in kernels {
             let mut signs = Vec::new();
-            let (end, count) = kernel(Marking { bytes: input.as_bytes(), signs: &mut signs, line_ends: !0 });
+            let (end, count) = kernel(Marking { bytes: input.as_bytes(), signs: &mut signs, one_line: true });
             assert_eq!((end, signs[..count].to_vec()), naive_marks(input.as_bytes()), "{input:?}");
         }
     }

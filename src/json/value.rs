@@ -7,14 +7,14 @@ use std::cell::Cell;
 pub(super) struct Record<'a> {
     bytes: &'a [u8],
     signs: &'a [u32],
-    past: &'a [u32],
+    spans: &'a [u32],
     damaged: Cell<bool>,
 }
 
 impl<'a> Record<'a> {
     pub fn new(bytes: &'a [u8], index: &'a Index) -> Self {
-        let (signs, past) = index.signs();
-        Record { bytes, signs, past, damaged: Cell::new(false) }
+        let (signs, spans) = index.signs();
+        Record { bytes, signs, spans, damaged: Cell::new(false) }
     }
 
     pub fn root(&'a self) -> Value<'a> {
@@ -77,7 +77,7 @@ impl<'a> Value<'a> {
         if self.is_text() { self.text().int() } else { Text::plain(self.raw).int() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(self, key: &str) -> Value<'a> {
         self.fields([key])[0]
     }
@@ -86,9 +86,15 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub fn fields<const N: usize>(self, keys: [&str; N]) -> [Value<'a>; N] {
         let mut found = [self.with(b""); N];
+        // The keys are constants, so this is one too. It rules out most members by two characters.
+        let bit = |name: &[u8]| 1_u64 << ((name[0] ^ name.get(1).unwrap_or(&b'"').wrapping_mul(5)) % 64);
+        let sieve = keys.iter().fold(0, |sieve, key| sieve | bit(key.as_bytes()));
         let mut left = N;
         for member in self.children(b'{') {
-            let Some(named) = member.past_opening_quote() else { break };
+            let Some(named @ [_, _, ..]) = member.past_opening_quote() else { break };
+            if sieve & bit(named) == 0 {
+                continue;
+            }
             for (slot, key) in found.iter_mut().zip(keys) {
                 if named.get(key.len()) == Some(&b'"') && named.starts_with(key.as_bytes()) {
                     left -= usize::from(slot.raw.is_empty() && left > 0);
@@ -129,18 +135,20 @@ impl<'a> Value<'a> {
     /// What stands between a container's commas.
     #[inline(always)]
     fn children(self, opener: u8) -> impl Iterator<Item = Value<'a>> {
-        let Record { bytes, signs, past, .. } = *self.record;
-        let mut before = self.sign;
-        let closer =
-            if self.raw.first() == Some(&opener) { past.get(before).map_or(0, |past| past - 1) } else { 0 };
+        let Record { bytes, signs, spans, .. } = *self.record;
+        let is_container = self.raw.first() == Some(&opener);
+        let end = self.sign + spans.get(self.sign).filter(|_| is_container).map_or(0, |&span| span as usize);
+        let (signs, spans) = (&signs[..end.min(signs.len())], &spans[..end.min(signs.len())]);
+        let mut sign = self.sign + 1;
+        let mut start = signs.get(self.sign).map_or(0, |&at| at as usize + 1);
         std::iter::from_fn(
             #[inline(always)]
             move || {
-                let sign = Some(before + 1).filter(|&sign| sign <= closer as usize)?;
-                let after = *past.get(sign)? as usize;
-                let raw = bytes.get(*signs.get(before)? as usize + 1..*signs.get(after)? as usize)?;
-                before = after;
-                Some(Value { record: self.record, raw, sign })
+                let after = sign + *spans.get(sign)? as usize;
+                let end = *signs.get(after)? as usize;
+                let child = Value { record: self.record, raw: bytes.get(start..end)?, sign };
+                (sign, start) = (after + 1, end + 1);
+                Some(child)
             },
         )
     }

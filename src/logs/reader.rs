@@ -68,7 +68,8 @@ impl Reader {
             let filled = fill(file, &mut self.buffer[..room])?;
             let bytes = &self.buffer[..filled];
             // Chunks with no branch per byte are searched at the speed of memory.
-            let has_end = |chunk: &[u8]| chunk.iter().fold(false, |found, &byte| found | ends_line(byte));
+            let has_end =
+                |chunk: &[u8]| chunk.iter().fold(0, |found, &byte| found | u8::from(ends_line(byte))) != 0;
             if let Some(chunk) = bytes.chunks(256).position(has_end) {
                 let rest = bytes[chunk * 256..].iter().take_while(|&&byte| !ends_line(byte)).count();
                 length += (chunk * 256 + rest + 1) as u64;
