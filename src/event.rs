@@ -49,8 +49,9 @@ pub enum What {
     },
     FileChange(Box<Change>),
     FileRead(String),
+    /// Without an id of its own, the event's stands for it.
     Thinking {
-        id: String,
+        id: Option<String>,
         duration: Option<Duration>,
     },
     Compact {
@@ -87,6 +88,7 @@ pub struct Outcome {
 }
 
 crate::named! {
+    /// A kind's place in this list is part of its events' ids, so a new one goes last.
     pub enum Kind {
         TurnStart = "turn_start", TurnEnd = "turn_end",
         ToolStart = "tool_start", ToolEnd = "tool_end",
@@ -107,7 +109,7 @@ crate::named! {
 impl Event {
     /// `key` stands for what the event is about; with the kind it makes the id.
     pub fn new(at: Time, key: u64, origin: &Arc<Origin>, what: What) -> Event {
-        let id = crate::hash::mix(key, crate::hash::of(what.kind().name()));
+        let id = crate::hash::mix(key, what.kind() as u64);
         Event { at, id, origin: origin.clone(), what }
     }
 }

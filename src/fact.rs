@@ -1,5 +1,6 @@
 //! What a log says, in words that are the same for every agent. No field can hold message text.
 
+use crate::hash::Key;
 use crate::paths;
 use crate::time::Time;
 use std::time::Duration;
@@ -47,22 +48,19 @@ pub enum Fact {
 
     CallBegan(Call),
     /// A person is being asked to approve this call.
-    Asked(String),
+    Asked(Key),
     /// This call was approved and runs. It may come before the call.
-    Approved(String),
+    Approved(Key),
     /// It may come before the call.
-    CallEnded(String, End),
+    CallEnded(Key, End),
     /// A call that the log names only once it is over.
-    CallReported(Call, End),
+    CallReported(Box<Call>, End),
     /// The actor's open calls will never end: those being asked about were refused, the others interrupted.
     CallsAbandoned,
-    /// One of several commands in a call. It ends under `id`.
-    CommandBegan {
-        id: String,
-        call: Call,
-    },
-    /// Ends a command, or a call that was left running, under its id.
-    Finished(String, End),
+    /// One of several commands in a call. It ends under this key.
+    CommandBegan(Key, Box<Call>),
+    /// Ends a command, or a call that was left running, by its key.
+    Finished(Key, End),
     /// This call started the subagents whose `link` this is.
     Spawned {
         call: String,
@@ -98,7 +96,7 @@ pub enum Action {
     },
     Read(String),
     /// The change that it makes if it succeeds.
-    Edit(Change),
+    Edit(Box<Change>),
     Patch(Vec<Change>),
     /// `server/tool`.
     Mcp(String),
@@ -190,6 +188,10 @@ impl Call {
         }
     }
 
+    pub fn key(&self) -> Key {
+        Key::from(&self.id)
+    }
+
     pub fn command(&self) -> Option<&str> {
         if let Action::Command { text, .. } = &self.action { Some(text) } else { None }
     }
@@ -197,7 +199,8 @@ impl Call {
     /// The one file that it is about.
     pub fn path(&self) -> Option<&str> {
         match &self.action {
-            Action::Read(path) | Action::Edit(Change { path, .. }) => Some(path),
+            Action::Read(path) => Some(path),
+            Action::Edit(change) => Some(&change.path),
             Action::Patch(changes) if changes.len() == 1 => Some(&changes[0].path),
             _ => None,
         }
@@ -210,7 +213,7 @@ impl Action {
     }
 
     pub fn edit(path: String) -> Action {
-        Action::Edit(Change { path, ..Change::default() })
+        Action::Edit(Box::new(Change { path, ..Change::default() }))
     }
 }
 

@@ -15,7 +15,9 @@ fn separators(path: &str) -> &'static [char] {
 
 /// The names in a path, from its root.
 pub fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.split(separators(path)).filter(|part| !part.is_empty())
+    let separators = separators(path);
+    path.split(move |character| character == '/' || character == separators[0])
+        .filter(|part| !part.is_empty())
 }
 
 pub fn base_name(path: &str) -> &str {
@@ -25,7 +27,11 @@ pub fn base_name(path: &str) -> &str {
 /// `path` made absolute against `folder`, without `.` and `..`.
 pub fn resolve(folder: &str, path: String) -> String {
     let is_absolute = is_absolute(&path);
-    if is_absolute && !path.contains("/.") && !path.contains("\\.") || !is_absolute && folder.is_empty() {
+    let has_dots = path
+        .as_bytes()
+        .windows(2)
+        .fold(false, |found, pair| found | (pair[1] == b'.') & matches!(pair[0], b'/' | b'\\'));
+    if is_absolute && !has_dots || !is_absolute && folder.is_empty() {
         return path;
     }
     let whole = if is_absolute { path } else { [folder, "/", &path].concat() };

@@ -1,12 +1,12 @@
 //! A small map that forgets its oldest entry, so that what never ends does not pile up.
 
-use crate::hash;
+use crate::hash::Key;
 use std::collections::VecDeque;
 
 /// How many entries are kept: calls open at once in one log, for example.
 pub const LIMIT: usize = 1024;
 
-pub struct Recent<V>(VecDeque<(u64, V)>);
+pub struct Recent<V>(VecDeque<(Key, V)>);
 
 impl<V> Default for Recent<V> {
     fn default() -> Self {
@@ -15,19 +15,19 @@ impl<V> Default for Recent<V> {
 }
 
 impl<V> Recent<V> {
-    pub fn put(&mut self, key: impl AsRef<[u8]>, value: V) {
+    pub fn put(&mut self, key: impl Into<Key>, value: V) {
         if self.0.len() == LIMIT {
             self.0.pop_front();
         }
-        self.0.push_back((hash::of(key), value));
+        self.0.push_back((key.into(), value));
     }
 
     /// The newest entry with this key.
-    pub fn get(&mut self, key: impl AsRef<[u8]>) -> Option<&mut V> {
+    pub fn get(&mut self, key: impl Into<Key>) -> Option<&mut V> {
         self.position(key).map(|at| &mut self.0[at].1)
     }
 
-    pub fn take(&mut self, key: impl AsRef<[u8]>) -> Option<V> {
+    pub fn take(&mut self, key: impl Into<Key>) -> Option<V> {
         self.position(key).and_then(|at| self.0.remove(at)).map(|(_, value)| value)
     }
 
@@ -46,8 +46,8 @@ impl<V> Recent<V> {
         self.0.iter_mut().map(|(_, value)| value)
     }
 
-    fn position(&self, key: impl AsRef<[u8]>) -> Option<usize> {
-        let key = (!self.0.is_empty()).then(|| hash::of(key))?;
+    fn position(&self, key: impl Into<Key>) -> Option<usize> {
+        let key = key.into();
         self.0.iter().rposition(|(known, _)| *known == key)
     }
 }

@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 
 use crate::fact::{Claim, Fact};
+use crate::hash::Key;
 use crate::json::{Kept, Text, Value};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -72,6 +73,11 @@ impl Repeated {
 
 fn id(value: Value) -> Option<String> {
     value.text().keep(Kept::Id)
+}
+
+/// For an id that is only looked up.
+fn key(value: Value) -> Option<Key> {
+    value.is_text().then(|| value.text().key())
 }
 
 fn path(value: Value) -> Option<String> {

@@ -41,58 +41,56 @@ impl<'a> Text<'a> {
 
 /// A value in an embedded object.
 #[derive(Clone, Default)]
-pub struct Field<'a>(Option<Tokens<'a>>);
+pub struct Field<'a> {
+    start: Option<Text<'a>>,
+    literal: Option<Text<'a>>,
+}
 
 impl<'a> Field<'a> {
     /// The string, if the value is one literal and nothing more.
     pub fn text(&self) -> Option<Text<'a>> {
-        self.clone().0?.literal()
+        self.literal
     }
 
     pub fn int(&self) -> Option<i64> {
-        let rest = self.0.as_ref()?.rest.trim_start();
-        rest.after("\"").unwrap_or(rest).int()
+        self.literal.or(self.start)?.trim_start().int()
     }
 
     /// The tokens from the value's start.
     pub fn tokens(self) -> Option<Tokens<'a>> {
-        self.0
+        self.start.map(Text::tokens)
     }
 }
 
 impl<'a> Tokens<'a> {
     /// The fields of the object that starts here, with keys bare or quoted.
     pub fn fields<const N: usize>(mut self, keys: [&str; N]) -> [Field<'a>; N] {
-        let mut found = [const { Field(None) }; N];
-        let mut key = None;
+        let mut found = std::array::from_fn(|_| Field::default());
+        let (mut slot, mut previous, mut length) = (None, Token::Broken, 0);
         let is_object = self.sign(b'{');
         while is_object && let Some(token) = self.next() {
-            match token {
-                Token::Sign(b'{' | b'[' | b'(') => _ = self.skip_to_closer(),
-                Token::Sign(b'}' | b']' | b')') => break,
-                Token::Sign(b':') => {
-                    if let Some(slot) =
-                        key.and_then(|key: Text| keys.iter().position(|wanted| key.is(wanted)))
-                    {
-                        found[slot] = Field(Some(self.clone()));
+            length += 1;
+            match (token, previous) {
+                (Token::Sign(b'{' | b'[' | b'('), _) => _ = self.skip_to_closer(),
+                (Token::Sign(b':'), Token::Word(key) | Token::Quoted(key)) if length == 2 => {
+                    slot = keys.iter().position(|wanted| key.is(wanted));
+                    slot.into_iter().for_each(|slot| found[slot].start = Some(self.rest));
+                }
+                (Token::Sign(sign @ (b',' | b'}' | b']' | b')')), _) => {
+                    // A key, a colon, the literal and this sign.
+                    if let (Some(slot), Token::Quoted(text), 4) = (slot.take(), previous, length) {
+                        found[slot].literal = Some(text);
                     }
-                    if found.iter().all(|field| field.0.is_some()) {
+                    if sign != b',' || found.iter().all(|field| field.start.is_some()) {
                         break;
                     }
+                    length = 0;
                 }
                 _ => {}
             }
-            key = if let Token::Word(text) | Token::Quoted(text) = token { Some(text) } else { None };
+            previous = token;
         }
         found
-    }
-
-    /// The next value, if it is a string literal that ends its field or item.
-    pub fn literal(&mut self) -> Option<Text<'a>> {
-        match (self.next()?, self.next()?) {
-            (Token::Quoted(text), Token::Sign(b',' | b'}' | b']')) => Some(text),
-            _ => None,
-        }
     }
 
     /// Takes the next token if it is this sign.
@@ -125,7 +123,7 @@ impl<'a> Tokens<'a> {
         let mut in_class = false;
         loop {
             if matches!(quote, b'"' | b'\'') {
-                self.rest.take_plain(quote);
+                self.rest.take_plain(Some(quote));
             }
             let content = start.up_to(self.rest);
             match self.rest.byte()? {
@@ -173,7 +171,7 @@ impl<'a> Iterator for Tokens<'a> {
             }
         };
         self.after_value = !matches!(token, Token::Sign(sign) if sign != b')' && sign != b']');
-        self.raw = matches!(token, Token::Word(word) if word.is("raw"));
+        self.raw = matches!(token, Token::Word(word) if word.among(&["raw"]).is_some());
         Some(token)
     }
 }

@@ -1,7 +1,7 @@
 //! A string that stays in the read buffer. It can be compared, searched and counted there;
 //! it has no `Display`, `Debug` or `as_str`, and `keep` is the one way to copy it out.
 
-use crate::hash;
+use crate::hash::{self, Key};
 use crate::time::Time;
 
 /// Everything that may be copied out of a log.
@@ -51,16 +51,19 @@ impl<'a> Text<'a> {
             Kept::Id => 200,
             Kept::Name => 128,
         };
+        let is_part = |byte: u8| byte.is_ascii_graphic() & (byte != b'\\') & (byte != b',') & (byte != b'<');
         let is_identifier =
-            |byte: u8| byte.is_ascii_graphic() & (byte != b'\\') & (byte != b',') & (byte != b'<');
-        let is_prose = || !self.raw.iter().fold(true, |all, &byte| all & is_identifier(byte));
-        if self.is_empty() || self.raw.len() > limit || matches!(kind, Kept::Id | Kept::Name) && is_prose() {
+            || self.raw.iter().fold(true, |all, &byte| all & is_part(byte)) || self.bytes().all(is_part);
+        if self.is_empty()
+            || self.raw.len() > limit
+            || matches!(kind, Kept::Id | Kept::Name) && !is_identifier()
+        {
             return None;
         }
         let mut bytes = Vec::with_capacity(self.raw.len());
         let mut rest = self;
         loop {
-            bytes.extend_from_slice(rest.take_plain(b'\\'));
+            bytes.extend_from_slice(rest.take_plain(None));
             match rest.unit() {
                 None => break,
                 Some(Unit::Byte(byte)) => bytes.push(byte),
@@ -85,10 +88,12 @@ impl<'a> Text<'a> {
     }
 
     /// Which of these words it is.
+    #[inline]
     pub fn among(self, words: &[&'static str]) -> Option<&'static str> {
         words.iter().copied().find(|word| word.as_bytes() == self.raw)
     }
 
+    #[inline]
     pub fn starts_with(self, pattern: &str) -> bool {
         self.after(pattern).is_some()
     }
@@ -97,17 +102,27 @@ impl<'a> Text<'a> {
         patterns.iter().any(|pattern| self.starts_with(pattern))
     }
 
-    /// What follows `prefix`, if the text starts so. Patterns are ASCII.
+    /// What follows `prefix`, if the text starts so. Patterns are ASCII, and hold no backslash.
     #[inline]
     pub fn after(mut self, prefix: &str) -> Option<Text<'a>> {
-        prefix.bytes().all(|wanted| self.byte() == Some(wanted)).then_some(self)
+        match self.raw.strip_prefix(prefix.as_bytes()) {
+            Some(raw) => Some(Text { raw, ..self }),
+            None if self
+                .raw
+                .first()
+                .is_some_and(|&first| first != b'\\' && prefix.as_bytes()[0] != first) =>
+            {
+                None
+            }
+            None => prefix.bytes().all(|wanted| self.byte() == Some(wanted)).then_some(self),
+        }
     }
 
     /// What stands before and after the first `needle`.
     pub fn split(self, needle: &str) -> Option<(Text<'a>, Text<'a>)> {
         let mut rest = self;
         loop {
-            rest.take_plain(*needle.as_bytes().first()?);
+            rest.take_plain(needle.bytes().next());
             if let Some(after) = rest.after(needle) {
                 return Some((self.up_to(rest), after));
             }
@@ -147,7 +162,11 @@ impl<'a> Text<'a> {
         std::iter::from_fn(move || {
             let start = Some(rest).filter(|rest| !rest.is_empty())?;
             loop {
-                rest.take_plain(b'\n');
+                if rest.layers == 0 {
+                    rest.take_plain(Some(b'\n'))
+                } else {
+                    rest.take_plain(None)
+                };
                 let line = start.up_to(rest);
                 if rest.byte().is_none_or(|byte| byte == b'\n') {
                     return Some(line);
@@ -173,6 +192,14 @@ impl<'a> Text<'a> {
         hash::of(self.raw)
     }
 
+    /// Equal to the key of the id that `keep` would give.
+    pub fn key(self) -> Key {
+        if { self }.take_plain(None).len() == self.raw.len() {
+            return Key::from(self.raw);
+        }
+        Key::from(&self.keep(Kept::Id).unwrap_or_default())
+    }
+
     fn bytes(mut self) -> impl Iterator<Item = u8> {
         std::iter::from_fn(move || self.byte())
     }
@@ -192,8 +219,9 @@ impl<'a> Text<'a> {
     }
 
     /// Takes the bytes up to the next backslash or `stop`, eight at a time.
-    #[inline]
-    pub(super) fn take_plain(&mut self, stop: u8) -> &'a [u8] {
+    #[inline(always)]
+    pub(super) fn take_plain(&mut self, stop: Option<u8>) -> &'a [u8] {
+        let stop = stop.unwrap_or(b'\\');
         const ONES: u64 = u64::MAX / 0xff;
         let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & ONES << 7;
         let (words, rest) = self.raw.as_chunks::<8>();

@@ -24,7 +24,7 @@ impl<'a> Object<'a> {
         Object { out, is_empty: true }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn field(&mut self, key: &'static str, value: impl Json) -> &mut Self {
         if value.is_known() {
             self.out.push_str(if self.is_empty { "\"" } else { ", \"" });
@@ -33,6 +33,12 @@ impl<'a> Object<'a> {
             value.write(self.out);
             self.is_empty = false;
         }
+        self
+    }
+
+    /// Adds fields that were written before, as an object of their own.
+    pub fn fields(&mut self, object: &str) -> &mut Self {
+        self.out.extend([", ", &object[1..object.len() - 1]]);
         self
     }
 
@@ -73,6 +79,15 @@ impl Json for str {
 impl Json for String {
     fn write(&self, out: &mut String) {
         self.as_str().write(out);
+    }
+}
+
+/// One of the program's own words, which needs no escape.
+pub struct Word(pub &'static str);
+
+impl Json for Word {
+    fn write(&self, out: &mut String) {
+        out.extend(["\"", self.0, "\""]);
     }
 }
 

@@ -3,6 +3,7 @@
 use super::state::{OpenCall, Pending};
 use crate::event::{Event, Origin, Outcome, Stage, What};
 use crate::fact::{Action, Blame, Call, Change, End, Fact, Status, WaitingFor};
+use crate::hash::Key;
 use crate::recent::Recent;
 use crate::time::Time;
 use crate::{hash, paths, shell};
@@ -22,6 +23,7 @@ pub struct Scene<'a> {
 #[derive(Clone)]
 struct Begun {
     call: Arc<Call>,
+    id: Key,
     origin: Arc<Origin>,
     key: u64,
     at: Time,
@@ -50,33 +52,33 @@ impl Calls {
         match fact {
             Fact::CallBegan(call) => {
                 let begun = self.begin_call(call, scene, events);
-                match self.early_ends.take(&begun.call.id) {
+                match self.early_ends.take(begun.id) {
                     Some((at, end)) => self.end_call(begun, end, &Scene { at, ..*scene }, events),
-                    None => self.calls.put(&begun.call.clone().id, begun),
+                    None => self.calls.put(begun.id, begun),
                 }
             }
             Fact::CallReported(call, end) => {
-                let begun = self.begin_call(call, scene, events);
+                let begun = self.begin_call(*call, scene, events);
                 self.end_call(begun, end, scene, events);
             }
-            Fact::CallEnded(id, end) => match self.calls.take(&id) {
+            Fact::CallEnded(id, end) => match self.calls.take(id) {
                 Some(begun) => self.end_call(begun, end, scene, events),
                 None => self.early_ends.put(id, (scene.at, end)),
             },
-            Fact::CommandBegan { id, call } => {
-                let begun = self.begun(&id, call, scene);
-                self.begin_command(&id, begun, events);
+            Fact::CommandBegan(id, call) => {
+                let begun = self.begun(id, *call, scene);
+                self.begin_command(begun, events);
             }
-            Fact::Finished(id, end) => match self.commands.take(&id) {
+            Fact::Finished(id, end) => match self.commands.take(id) {
                 Some(begun) => begun.end_command(&end, scene, events),
                 None => self
                     .calls
-                    .take(&id)
+                    .take(id)
                     .into_iter()
                     .for_each(|begun| self.end_call(begun, end.clone(), scene, events)),
             },
             Fact::Asked(id) => self.calls.get(id).into_iter().for_each(|begun| begun.asked = Some(scene.at)),
-            Fact::Approved(id) => match self.calls.get(&id) {
+            Fact::Approved(id) => match self.calls.get(id) {
                 Some(begun) => (begun.approved, begun.asked) = (Some(scene.at), None),
                 None => self.early_approvals.put(id, scene.at),
             },
@@ -91,7 +93,7 @@ impl Calls {
     }
 
     /// Masks the call's command and makes its paths absolute. No event is made from any other call.
-    fn begun(&mut self, id: &str, mut call: Call, scene: &Scene) -> Begun {
+    fn begun(&mut self, id: Key, mut call: Call, scene: &Scene) -> Begun {
         match &mut call.action {
             Action::Command { text, reads } => {
                 if let (false, Cow::Owned(masked)) = (self.raw, shell::mask(text)) {
@@ -107,8 +109,9 @@ impl Calls {
         Begun {
             approved: self.early_approvals.take(id),
             call: Arc::new(call),
+            id,
             origin: scene.origin.clone(),
-            key: hash::mix(scene.key, hash::of(id)),
+            key: hash::mix(scene.key, id.0),
             at: scene.at,
             turn: scene.turn,
             asked: None,
@@ -117,27 +120,27 @@ impl Calls {
     }
 
     fn begin_call(&mut self, call: Call, scene: &Scene, events: &mut Vec<Event>) -> Begun {
-        let begun = self.begun(&call.id.clone(), call, scene);
+        let begun = self.begun(call.key(), call, scene);
         begun.emit(begun.at, 0, What::ToolStart(begun.call.clone()), events);
         if begun.call.command().is_some() {
-            self.begin_command(&begun.call.id, begun.clone(), events);
+            self.begin_command(begun.clone(), events);
         }
         begun
     }
 
-    fn begin_command(&mut self, id: &str, begun: Begun, events: &mut Vec<Event>) {
+    fn begin_command(&mut self, begun: Begun, events: &mut Vec<Event>) {
         begun.emit(begun.at, 0, What::CommandStart(begun.call.clone()), events);
         begun.emit_clones(begun.at, Stage::Starting, events);
-        self.commands.put(id, begun);
+        self.commands.put(begun.id, begun);
     }
 
     fn end_call(&mut self, begun: Begun, mut end: End, scene: &Scene, events: &mut Vec<Event>) {
         let call = begun.call.clone();
         if call.command().is_none() && end.still_running {
-            return self.calls.put(&call.id, Begun { in_background: true, ..begun });
+            return self.calls.put(begun.id, Begun { in_background: true, ..begun });
         }
         if let Action::Command { .. } = call.action {
-            if let Some(command) = (!end.still_running).then(|| self.commands.take(&call.id)).flatten() {
+            if let Some(command) = (!end.still_running).then(|| self.commands.take(begun.id)).flatten() {
                 Begun { approved: begun.approved, ..command }.end_command(&end, scene, events);
             }
             end.blame = Blame::Told;
@@ -247,7 +250,7 @@ impl Begun {
                 changes
             }
             (Some(changes), _) => changes,
-            (None, Action::Edit(change)) => vec![change.clone()],
+            (None, Action::Edit(change)) => vec![(**change).clone()],
             (None, Action::Patch(changes)) => changes.clone(),
             (None, _) => return,
         };

@@ -130,10 +130,7 @@ impl Tracker {
             }
             Fact::Thought { id, duration } => {
                 self.work(Turn::Open, events);
-                self.emit(
-                    What::Thinking { id: id.unwrap_or_else(|| format!("{key:016x}")), duration },
-                    events,
-                );
+                self.emit(What::Thinking { id, duration }, events);
             }
             Fact::Compacted { tokens_dropped } => self.emit(What::Compact { tokens_dropped }, events),
             Fact::Spawned { call, link } => {

@@ -1,8 +1,8 @@
 //! `events --json`: the fields that every event has, then those of its kind. What is not known is left out.
 
-use crate::event::{Event, Outcome, What};
+use crate::event::{Event, Origin, Outcome, What};
 use crate::fact::Call;
-use crate::json::write::{Json, Object};
+use crate::json::write::{Json, Object, Word};
 use crate::paths;
 use std::time::Duration;
 
@@ -12,9 +12,9 @@ struct Input<'a>(&'a Call);
 impl Json for Id {
     fn write(&self, out: &mut String) {
         out.push('"');
-        out.extend(
-            (0..16).rev().map(|place| char::from(b"0123456789abcdef"[(self.0 >> (4 * place)) as usize & 15])),
-        );
+        let digits: [u8; 16] =
+            std::array::from_fn(|place| b"0123456789abcdef"[(self.0 >> (60 - 4 * place)) as usize & 15]);
+        out.push_str(str::from_utf8(&digits).unwrap_or_default());
         out.push('"');
     }
 }
@@ -35,23 +35,29 @@ fn millis(duration: Duration) -> Option<i64> {
 
 fn ended<'a, 'b>(object: &'a mut Object<'b>, outcome: Outcome) -> &'a mut Object<'b> {
     object
-        .field("status", outcome.status.map(|status| status.name()))
+        .field("status", outcome.status.map(|status| Word(status.name())))
         .field("duration_ms", millis(outcome.duration))
 }
 
-pub fn write(event: &Event, out: &mut String) {
-    let (origin, subagent) = (&event.origin, event.origin.subagent.as_ref());
-    let mut object = Object::new(out);
-    let object = object
-        .field("at", event.at)
-        .field("id", Id(event.id))
-        .field("kind", event.what.kind().name())
+pub fn origin(origin: &Origin, out: &mut String) {
+    let subagent = origin.subagent.as_ref();
+    Object::new(out)
         .field("project", origin.project())
         .field("cwd", &origin.cwd)
         .field("session", &origin.session)
         .field("source", origin.source)
         .field("subagent", subagent.map(|subagent| &subagent.id))
-        .field("parent_tool_use_id", subagent.and_then(|subagent| subagent.parent_call.as_ref()));
+        .field("parent_tool_use_id", subagent.and_then(|subagent| subagent.parent_call.as_ref()))
+        .end();
+}
+
+pub fn write(event: &Event, origin: &str, out: &mut String) {
+    let mut object = Object::new(out);
+    let object = object
+        .field("at", event.at)
+        .field("id", Id(event.id))
+        .field("kind", Word(event.what.kind().name()))
+        .fields(origin);
     match &event.what {
         What::TurnStart { .. } | What::AgentDisconnected | What::AgentReconnected => object,
         What::TurnEnd { status, duration, .. } => {
@@ -70,15 +76,17 @@ pub fn write(event: &Event, out: &mut String) {
         }
         What::FileChange(change) => object
             .field("path", &change.path)
-            .field("relative_path", paths::inside(&origin.cwd, &change.path))
+            .field("relative_path", paths::inside(&event.origin.cwd, &change.path))
             .field("action", change.kind.map(|kind| kind.name()))
             .field("lines_added", change.lines_added)
             .field("lines_removed", change.lines_removed)
             .field("moved_from", &change.moved_from),
         What::FileRead(path) => object.field("path", path),
-        What::Thinking { id, duration } => {
-            object.field("thinking_id", id).field("duration_ms", duration.and_then(millis))
+        What::Thinking { id, duration } => match id {
+            Some(id) => object.field("thinking_id", id),
+            None => object.field("thinking_id", Id(event.id)),
         }
+        .field("duration_ms", duration.and_then(millis)),
         What::Compact { tokens_dropped } => object.field("tokens_dropped", tokens_dropped),
         What::ApiError { http_status } => object.field("http_status", http_status),
         What::RepoClone { repo, stage } => object.field("repo", repo).field("stage", stage.name()),

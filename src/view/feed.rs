@@ -2,9 +2,9 @@
 
 use super::lines::{Line, Lines, Text};
 use super::{BLUE, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, thousands};
-use crate::event::{Event, Outcome, What};
+use crate::event::{Event, Origin, Outcome, What};
 use crate::fact::Status;
-use crate::json::write::Object;
+use crate::json::write::{Object, Word};
 use std::borrow::Cow;
 
 crate::named! {
@@ -51,13 +51,20 @@ pub(super) fn words(what: &What) -> Cow<'_, str> {
     }
 }
 
-pub(super) fn json(event: &Event, out: &mut String) {
+pub(super) fn json_origin(origin: &Origin, out: &mut String) {
+    Object::new(out)
+        .field("project", origin.project())
+        .field("session", &origin.session)
+        .field("source", origin.source)
+        .end();
+}
+
+pub(super) fn json(event: &Event, origin: &str, out: &mut String) {
+    let kind = Mark::of(&event.what).map(|mark| Word(mark.name()));
     Object::new(out)
         .field("at", event.at)
-        .field("kind", Mark::of(&event.what).map(Mark::name))
-        .field("project", event.origin.project())
-        .field("session", &event.origin.session)
-        .field("source", event.origin.source)
+        .field("kind", kind)
+        .fields(origin)
         .field("text", &*words(&event.what))
         .end();
 }

@@ -2,11 +2,12 @@
 
 use super::labels::Labels;
 use super::{Colour, DIM, PLAIN, Style, short_id};
-use crate::event::Event;
+use crate::event::{Event, Origin};
 use crate::terminal::{cells, cut_end, cut_front, harmless, pad};
 use crate::time::{Date, Time, write_clock};
 use crate::{paths, sys};
 use std::borrow::Cow;
+use std::sync::Arc;
 
 const LABEL_WIDTH: usize = 12;
 /// The clock gives way rather than leave the text less room than this.
@@ -34,6 +35,8 @@ pub struct Lines {
     style: Style,
     width: Option<usize>,
     labels: Labels,
+    /// The current project's, padded.
+    label: String,
     /// The local day of the last line; at first, today.
     day: i64,
     this_year: i64,
@@ -44,7 +47,15 @@ pub struct Lines {
 impl Lines {
     pub fn new(style: Style) -> Lines {
         let labels = Labels::new(LABEL_WIDTH);
-        let mut lines = Lines { style, width: None, labels, day: 0, this_year: 0, zone: (i64::MIN, 0) };
+        let mut lines = Lines {
+            style,
+            width: None,
+            labels,
+            label: String::new(),
+            day: 0,
+            this_year: 0,
+            zone: (i64::MIN, 0),
+        };
         lines.day = lines.local_seconds(Time::now()).div_euclid(86_400);
         lines.this_year = Date::from_days(lines.day).year;
         lines
@@ -53,8 +64,14 @@ impl Lines {
     /// Measures the window as it is now, and labels these events' projects.
     pub fn prepare(&mut self, events: &[Event]) {
         self.width = self.style.width();
-        let runs = events.chunk_by(|a, b| a.origin.cwd == b.origin.cwd);
+        let runs = events.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin));
         self.labels.add(runs.map(|run| &*run[0].origin.cwd));
+    }
+
+    /// The next lines are from this origin.
+    pub fn turn_to(&mut self, origin: &Origin) {
+        self.label.clear();
+        pad(self.labels.get(&origin.cwd), LABEL_WIDTH + 2, &mut self.label);
     }
 
     pub fn write(&mut self, event: &Event, line: Line, out: &mut String) {
@@ -69,7 +86,7 @@ impl Lines {
             room -= 10;
         }
         if room >= LABEL_WIDTH + 2 {
-            pad(self.labels.get(&origin.cwd), LABEL_WIDTH + 2, out);
+            out.push_str(&self.label);
             room -= LABEL_WIDTH + 2;
         }
         if style.ids {

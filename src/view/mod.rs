@@ -8,19 +8,15 @@ pub mod feed;
 mod labels;
 mod lines;
 pub mod notes;
+mod printer;
 mod screen;
 
+pub use printer::{Form, Printer};
 pub use screen::Screen;
 
-use crate::event::Event;
-use crate::failure::{Failure, print};
 use crate::sys;
-use lines::Lines;
-use std::fmt::Write;
-use std::time::Duration;
 
-/// Output is written in pieces of about this size.
-const CHUNK: usize = 64 << 10;
+use std::time::Duration;
 
 #[derive(Clone, Copy, Default)]
 pub struct Style {
@@ -29,15 +25,6 @@ pub struct Style {
     pub columns: Option<usize>,
     pub ids: bool,
     pub bell: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Form {
-    FeedText,
-    FeedJson,
-    EventText,
-    EventJson,
-    Redis,
 }
 
 /// An SGR colour code.
@@ -68,69 +55,6 @@ impl Style {
         if is_painted {
             out.push_str("\x1b[0m");
         }
-    }
-}
-
-/// Writes a stream of events to stdout.
-pub struct Printer {
-    form: Form,
-    bell: bool,
-    lines: Lines,
-    out: String,
-    json: String,
-}
-
-impl Printer {
-    pub fn new(form: Form, style: Style) -> Printer {
-        Printer { form, bell: style.bell, lines: Lines::new(style), out: String::new(), json: String::new() }
-    }
-
-    pub fn print(&mut self, events: &[Event]) -> Result<(), Failure> {
-        if events.is_empty() {
-            return Ok(());
-        }
-        if matches!(self.form, Form::FeedText | Form::EventText) {
-            self.lines.prepare(events);
-        }
-        for (count, event) in (1..).zip(events) {
-            self.write(event);
-            if self.out.len() >= CHUNK || count == events.len() {
-                print(&self.out)?;
-                self.out.clear();
-            }
-        }
-        Ok(())
-    }
-
-    fn write(&mut self, event: &Event) {
-        let out = &mut self.out;
-        match self.form {
-            Form::FeedText => feed::text(event, &mut self.lines, out),
-            Form::FeedJson => feed::json(event, out),
-            Form::EventText => event_text::write(event, &mut self.lines, out),
-            Form::EventJson => event_json::write(event, out),
-            Form::Redis => {
-                self.json.clear();
-                event_json::write(event, &mut self.json);
-                // Every argument goes with its length, so no text can end one early.
-                out.push_str("*5\r\n");
-                for argument in [
-                    "XADD",
-                    &["session:", &event.origin.session, ":stream"].concat(),
-                    "*",
-                    "event",
-                    &self.json,
-                ] {
-                    _ = write!(out, "${}\r\n{argument}\r\n", argument.len());
-                }
-                return;
-            }
-        }
-        if self.bell && feed::Mark::of(&event.what) == Some(feed::Mark::Wait) {
-            // JSON on stdout stays clean.
-            if self.form == Form::FeedText { out.push('\x07') } else { ring() }
-        }
-        out.push('\n');
     }
 }
 

@@ -3,11 +3,13 @@
 mod sidecar;
 mod tools;
 
-use super::{Agent, Companion, Decoder, Facts, Repeated, Role, id, millis, stem, tokens_dropped, unknown};
+use super::{
+    Agent, Companion, Decoder, Facts, Repeated, Role, id, key, millis, stem, tokens_dropped, unknown,
+};
 use crate::fact::{Fact, Status, Subagent};
-use crate::hash;
 use crate::json::{Kept, Text, Value};
 use crate::recent::Recent;
+use crate::{hash, paths};
 use std::path::{Path, PathBuf};
 
 pub const AGENT: Agent = Agent {
@@ -22,7 +24,7 @@ pub const AGENT: Agent = Agent {
     claim: sidecar::claim,
 };
 
-/// Only the first five are looked into.
+/// Of those past the first line, only the type is read.
 #[rustfmt::skip]
 const RECORDS: &[&str] = &[
     "assistant", "user", "attachment", "system", "call-started", "cost-state",
@@ -75,16 +77,20 @@ struct Claude {
 
 impl Decoder for Claude {
     fn record(&mut self, record: Value, facts: &mut Facts) {
-        let kind = record.get("type");
-        match kind.text().among(RECORDS) {
-            Some("assistant") => self.assistant(record, facts),
-            Some("user") => self.user(record, facts),
-            Some("attachment") => self.attachment(record, facts),
-            Some("system") => self.system(record, facts),
+        let [kind, uuid, at, sidechain, message] =
+            record.fields(["type", "uuid", "timestamp", "isSidechain", "message"]);
+        let known = kind.text().among(RECORDS);
+        if let Some("assistant" | "user" | "attachment" | "system") = known {
+            self.begin(record, [uuid, at, sidechain], facts);
+        }
+        match known {
+            Some("assistant") => self.assistant(record, message, facts),
+            Some("user") => self.user(record, message.get("content"), facts),
+            Some("attachment") => self.attachment(record.get("attachment"), facts),
+            Some("system") => system(record, facts),
             Some("call-started") => {
-                let [at, call] = record.fields(["timestamp", "toolUseId"]);
                 facts.push(Fact::Record { at: at.text().time(), key: 0 });
-                facts.extend(id(call).map(Fact::Approved));
+                facts.extend(key(record.get("toolUseId")).map(Fact::Approved));
             }
             Some("cost-state") => facts.push(Fact::Exited),
             Some(_) => {}
@@ -106,12 +112,13 @@ impl Decoder for Claude {
 }
 
 impl Claude {
-    /// Says when, where and by whom a record was written.
-    fn begin(&mut self, record: Value, [uuid, at, cwd, version, sidechain]: [Value; 5], facts: &mut Facts) {
+    /// Says when and by whom a record was written.
+    fn begin(&mut self, record: Value, [uuid, at, sidechain]: [Value; 3], facts: &mut Facts) {
         let key = if uuid.is_text() { uuid.text().hash() } else { hash::mix(self.name, at.text().hash()) };
         facts.push(Fact::Record { at: at.text().time(), key });
-        facts.extend(self.cwd.changed(cwd, Kept::Path).map(Fact::Directory));
-        facts.extend(self.version.changed(version, Kept::Name).map(Fact::Version));
+        if self.cwd.0.is_none() {
+            self.locate(record, facts);
+        }
         if !self.knows_session {
             let session = id(record.get("sessionId"));
             self.knows_session = session.is_some();
@@ -125,61 +132,72 @@ impl Claude {
         }
     }
 
+    /// Every record says where the agent works and what version it is. That is read only when it can matter.
+    fn locate(&mut self, record: Value, facts: &mut Facts) {
+        let [cwd, version] = record.fields(["cwd", "version"]);
+        facts.extend(self.cwd.changed(cwd, Kept::Path).map(Fact::Directory));
+        facts.extend(self.version.changed(version, Kept::Name).map(Fact::Version));
+    }
+
     /// A subagent in the main log may have no id; then the first record of its chain names it.
     fn chain(&mut self, record: Value, uuid: Value) -> String {
         let [agent, parent] = record.fields(["agentId", "parentUuid"]);
         let uuid = id(uuid).unwrap_or_default();
         let name =
-            id(agent).or_else(|| self.chains.get(id(parent)?).cloned()).unwrap_or_else(|| uuid.clone());
-        self.chains.put(uuid, name.clone());
+            id(agent).or_else(|| self.chains.get(key(parent)?).cloned()).unwrap_or_else(|| uuid.clone());
+        self.chains.put(&uuid, name.clone());
         name
     }
 
-    #[rustfmt::skip]
-    fn assistant(&mut self, record: Value, facts: &mut Facts) {
-        let [uuid, at, cwd, version, sidechain, message, api_error, thinking_ms] = record.fields([
-            "uuid", "timestamp", "cwd", "version", "isSidechain", "message", "isApiErrorMessage", "thinkingDurationMs",
-        ]);
-        self.begin(record, [uuid, at, cwd, version, sidechain], facts);
-        let [content, stop] = message.fields(["content", "stop_reason"]);
-        let stop = stop.text().among(&["tool_use", "end_turn", "stop_sequence", "refusal"]);
-        if api_error.is_true() {
-            // A cut stream that had delivered a call does not end the turn.
-            if stop != Some("tool_use") {
-                let quoted = || text_of(content).after("API Error: ")?.int();
-                facts.push(Fact::ApiFailed(record.get("apiErrorStatus").int().or_else(quoted)));
-            }
-            return;
-        }
+    fn assistant(&mut self, record: Value, message: Value, facts: &mut Facts) {
+        let content = message.get("content");
         let mut replied = content.is_text();
         for block in content.items() {
             let kind = block.get("type").text().among(&["text", "tool_use", "thinking", "redacted_thinking"]);
             replied = kind == Some("text");
             match kind {
-                Some("tool_use") => tools::call(block, facts),
+                Some("tool_use") => {
+                    let call = tools::call(block, facts);
+                    if call.path().is_some_and(|path| !paths::is_absolute(path)) {
+                        self.locate(record, facts);
+                    }
+                    facts.push(Fact::CallBegan(call));
+                }
                 Some("text") | None => {}
-                Some(_) => facts.push(Fact::Thought { id: None, duration: millis(thinking_ms) }),
+                Some(_) => {
+                    facts.push(Fact::Thought { id: None, duration: millis(record.get("thinkingDurationMs")) })
+                }
             }
         }
-        facts.extend(replied.then_some(match stop {
-            Some("tool_use") => Fact::Working,
-            Some(_) => Fact::TurnEnded(Status::Ok, None),
-            None => Fact::Replied,
-        }));
+        if !replied {
+            return;
+        }
+        facts.push(
+            match message.get("stop_reason").text().among(&[
+                "tool_use",
+                "end_turn",
+                "stop_sequence",
+                "refusal",
+            ]) {
+                // Also after an API error: a cut stream that had delivered a call does not end the turn.
+                Some("tool_use") => Fact::Working,
+                _ if record.get("isApiErrorMessage").is_true() => {
+                    let quoted = || text_of(content).after("API Error: ")?.int();
+                    Fact::ApiFailed(record.get("apiErrorStatus").int().or_else(quoted))
+                }
+                Some(_) => Fact::TurnEnded(Status::Ok, None),
+                None => Fact::Replied,
+            },
+        );
     }
 
-    #[rustfmt::skip]
-    fn user(&mut self, record: Value, facts: &mut Facts) {
-        let [uuid, at, cwd, version, sidechain, message, detail] =
-            record.fields(["uuid", "timestamp", "cwd", "version", "isSidechain", "message", "toolUseResult"]);
-        self.begin(record, [uuid, at, cwd, version, sidechain], facts);
-        let content = message.get("content");
+    fn user(&mut self, record: Value, content: Value, facts: &mut Facts) {
         let mut answered = false;
-        for block in content.items().filter(|block| block.get("type").text().is("tool_result")) {
-            self.tools.result(record, block, detail, facts);
-            answered = true;
+        for block in content.items() {
+            answered |= self.tools.result(record, block, facts);
         }
         if !answered && content.exists() {
+            self.locate(record, facts);
             self.prompt(record, text_of(content), facts);
         }
     }
@@ -207,15 +225,7 @@ impl Claude {
         }
     }
 
-    /// Begins a record of a rarer type, and returns one more of its fields.
-    fn begin_with<'a>(&mut self, record: Value<'a>, key: &str, facts: &mut Facts) -> Value<'a> {
-        let [value, common @ ..] = record.fields([key, "uuid", "timestamp", "cwd", "version", "isSidechain"]);
-        self.begin(record, common, facts);
-        value
-    }
-
-    fn attachment(&mut self, record: Value, facts: &mut Facts) {
-        let attachment = self.begin_with(record, "attachment", facts);
+    fn attachment(&mut self, attachment: Value, facts: &mut Facts) {
         match attachment.get("type").text().among(&["queued_command", "max_turns_reached"]) {
             Some("queued_command") => {
                 let [mode, prompt, origin, meta] =
@@ -232,18 +242,17 @@ impl Claude {
             None => {}
         }
     }
+}
 
-    fn system(&mut self, record: Value, facts: &mut Facts) {
-        let subtype = self.begin_with(record, "subtype", facts).text();
-        match subtype.among(&["turn_duration", "compact_boundary", "local_command"]) {
-            Some("turn_duration") => facts.push(Fact::TurnEnded(Status::Ok, None)),
-            Some("compact_boundary") => {
-                let [before, after] = record.get("compactMetadata").fields(["preTokens", "postTokens"]);
-                facts.push(Fact::Compacted { tokens_dropped: tokens_dropped(before, after) });
-            }
-            Some(_) if record.get("content").text().starts_with("<command-") => facts.push(Fact::Typed),
-            _ => {}
+fn system(record: Value, facts: &mut Facts) {
+    match record.get("subtype").text().among(&["turn_duration", "compact_boundary", "local_command"]) {
+        Some("turn_duration") => facts.push(Fact::TurnEnded(Status::Ok, None)),
+        Some("compact_boundary") => {
+            let [before, after] = record.get("compactMetadata").fields(["preTokens", "postTokens"]);
+            facts.push(Fact::Compacted { tokens_dropped: tokens_dropped(before, after) });
         }
+        Some(_) if record.get("content").text().starts_with("<command-") => facts.push(Fact::Typed),
+        _ => {}
     }
 }
 

@@ -1,8 +1,9 @@
 //! Claude Code's calls, their results, and the notices that end work in the background.
 
 use super::text_of;
-use crate::agents::{Facts, count_diff, count_lines, id, path, tool_name, unknown};
+use crate::agents::{Facts, count_diff, count_lines, id, key, path, tool_name, unknown};
 use crate::fact::{Action, Blame, Call, Change, ChangeKind, End, Fact, Status, WaitingFor};
+use crate::hash::Key;
 use crate::json::{Kept, Text, Value};
 use crate::recent::Recent;
 
@@ -23,7 +24,7 @@ const REFUSALS: &[&str] = &[
     "Permission to use",
 ];
 
-pub fn call(block: Value, facts: &mut Facts) {
+pub fn call(block: Value, facts: &mut Facts) -> Call {
     let [call, name, input] = block.fields(["id", "name", "input"]);
     let tool = tool_name(name);
     let action = match tool.as_str() {
@@ -43,59 +44,57 @@ pub fn call(block: Value, facts: &mut Facts) {
             None
         }
     };
-    let action = match action {
-        // Only `Write` can succeed without saying whether the file was there.
-        Some(Action::Edit(change)) if tool != "Write" => {
-            let creates = tool == "Edit" && input.get("old_string").text().is_empty();
-            Action::Edit(Change {
-                kind: Some(if creates { ChangeKind::Create } else { ChangeKind::Edit }),
-                ..change
-            })
-        }
-        other => other.unwrap_or(Action::Other),
-    };
-    facts.push(Fact::CallBegan(Call::new(id(call).unwrap_or_default(), tool, action)));
+    let mut action = action.unwrap_or(Action::Other);
+    // Only `Write` can succeed without saying whether the file was there.
+    if let (Action::Edit(change), false) = (&mut action, tool == "Write") {
+        let creates = tool == "Edit" && input.get("old_string").text().is_empty();
+        change.kind = Some(if creates { ChangeKind::Create } else { ChangeKind::Edit });
+    }
+    Call::new(id(call).unwrap_or_default(), tool, action)
 }
 
 #[derive(Default)]
 pub struct Tools {
     /// The call behind each background task.
-    tasks: Recent<String>,
+    tasks: Recent<Key>,
 }
 
 impl Tools {
-    /// `detail` is the record's `toolUseResult`.
-    pub fn result(&mut self, record: Value, block: Value, detail: Value, facts: &mut Facts) {
-        let [call, failed, content] = block.fields(["tool_use_id", "is_error", "content"]);
-        let Some(call) = id(call) else { return };
-        let end = if failed.is_true() {
-            failure(record, text_of(content))
-        } else if detail.exists() {
-            self.success(&call, detail, facts)
-        } else {
-            self.bare_success(&call, record, text_of(content))
+    /// Returns whether the block is a result.
+    pub fn result(&mut self, record: Value, block: Value, facts: &mut Facts) -> bool {
+        let [kind, call, failed, content] = block.fields(["type", "tool_use_id", "is_error", "content"]);
+        if !kind.text().is("tool_result") {
+            return false;
+        }
+        let end = match record.get("toolUseResult") {
+            _ if failed.is_true() => failure(record, text_of(content)),
+            detail if detail.exists() => self.success(call, detail, facts),
+            _ => self.bare_success(call, record, text_of(content)),
         };
-        facts.push(Fact::CallEnded(call, end));
+        facts.push(Fact::CallEnded(call.text().key(), end));
+        true
     }
 
     #[rustfmt::skip]
-    fn success(&mut self, call: &str, detail: Value, facts: &mut Facts) -> End {
+    fn success(&mut self, call: Value, detail: Value, facts: &mut Facts) -> End {
         let [patch, bash_diff, background, status, task, timeout, agent, run, polled, shell, killed, interrupted] =
             detail.fields([
                 "structuredPatch", "bashEditDiff", "backgroundTaskId", "status", "taskId", "timeoutMs", "agentId",
                 "runId", "task", "shellId", "message", "interrupted",
             ]);
-        facts.extend(id(run.or(agent)).map(|link| Fact::Spawned { call: call.into(), link }));
+        facts.extend(id(run.or(agent)).and_then(|link| Some(Fact::Spawned { call: id(call)?, link })));
         if polled.exists() || shell.exists() {
             let [task, status, code] = polled.or(detail).fields(["task_id", "status", "exitCode"]);
             self.task_ended(task.or(shell).text(), status.text(), code.int(), Blame::Call, facts);
         } else if killed.exists() {
+            // The agent stopped it on purpose, which is no failure.
             let [task, shell] = detail.fields(["task_id", "shell_id"]);
-            self.task_ended(task.or(shell).text(), Text::plain(b"killed"), None, Blame::Call, facts);
+            let call = self.tasks.take(task.or(shell).text().key());
+            facts.extend(call.map(|call| Fact::Finished(call, End::default())));
         }
         let goes_on = status.text().is("async_launched") || timeout.exists();
-        if let Some(task) = id(background).or_else(|| id(task.or(agent)).filter(|_| goes_on)) {
-            self.tasks.put(task, call.into());
+        if let Some(task) = key(background).or_else(|| key(task.or(agent)).filter(|_| goes_on)) {
+            self.tasks.put(task, call.text().key());
             return End::running();
         }
         let changes = match (patch.exists(), bash_diff.exists()) {
@@ -107,10 +106,9 @@ impl Tools {
     }
 
     /// The subagents of a `-p` session log no `toolUseResult`.
-    fn bare_success(&mut self, call: &str, record: Value, text: Text) -> End {
-        let task = text.after("Command running in background with ID: ");
-        if let Some(task) = task.and_then(|rest| rest.before(".").keep(Kept::Id)) {
-            self.tasks.put(task, call.into());
+    fn bare_success(&mut self, call: Value, record: Value, text: Text) -> End {
+        if let Some(task) = text.after("Command running in background with ID: ") {
+            self.tasks.put(task.before(".").key(), call.text().key());
             return End::running();
         }
         let kind = record.get("toolResultWriteKind");
@@ -145,7 +143,7 @@ impl Tools {
             Some(_) => Status::Interrupted,
             None => return,
         };
-        let call = task.keep(Kept::Id).and_then(|task| self.tasks.take(task));
+        let call = self.tasks.take(task.key());
         facts.extend(call.map(|call| Fact::Finished(call, End { exit_code, blame, ..End::new(status) })));
     }
 }

@@ -4,9 +4,9 @@ use super::output::{self, Head, Output};
 use super::patch;
 use super::request::{self, Request};
 use super::snippet::{self, Step};
-use crate::agents::{Facts, id, tool_name, unknown};
+use crate::agents::{Facts, id, key, tool_name, unknown};
 use crate::fact::{Action, Blame, Call, Change, End, Fact, Status, WaitingFor};
-use crate::hash;
+use crate::hash::{self, Key};
 use crate::json::{Kept, Text, Value};
 use crate::recent::Recent;
 use crate::time::Time;
@@ -44,7 +44,7 @@ pub struct Calls {
 }
 
 pub(super) struct Open {
-    pub id: String,
+    pub id: Key,
     pub kind: Kind,
 }
 
@@ -54,6 +54,8 @@ pub(super) enum Kind {
     Poll(i64),
     Wait(i64),
     Script(Box<Script>),
+    /// It starts a subagent, under this call id.
+    Spawn(String),
     /// Its item has ended it, and the output is no news.
     Settled,
     Other,
@@ -61,6 +63,7 @@ pub(super) enum Kind {
 
 #[derive(Default)]
 pub(super) struct Script {
+    pub id: String,
     /// What each printed result belongs to, if the order tells.
     steps: Option<Vec<Target>>,
     printed: usize,
@@ -73,15 +76,15 @@ pub(super) struct Script {
 }
 
 enum Target {
-    Run(String),
+    Run(Key),
     Process(i64),
     Unknown,
 }
 
 /// A command that has begun.
 pub(super) struct Run {
-    pub id: String,
-    pub call: String,
+    pub id: Key,
+    pub call: Key,
     /// A hash of its text.
     pub text: u64,
     pub process: Option<i64>,
@@ -100,12 +103,13 @@ impl Calls {
     pub fn call(&mut self, payload: Value, facts: &mut Facts) {
         let [call, name, namespace, arguments, input] =
             payload.fields(["call_id", "name", "namespace", "arguments", "input"]);
-        let (id, input) = (id(call).unwrap_or_default(), arguments.or(input).text());
-        if self.reported.take(&id).is_some() {
-            self.early.take(&id);
+        let mut call = Call::new(id(call).unwrap_or_default(), tool_name(name), Action::Other);
+        let (id, input) = (call.key(), arguments.or(input).text());
+        if self.reported.take(id).is_some() {
+            self.early.take(id);
             return;
         }
-        let mut call = Call::new(id.clone(), tool_name(name), Action::Other);
+
         if let Some(server) = namespace.text().keep(Kept::Name).filter(|space| space.starts_with("mcp__")) {
             call.tool = format!("{}__{}", server.trim_end_matches('_'), call.tool);
         }
@@ -118,9 +122,9 @@ impl Calls {
             call.patience.filter(|_| self.asks_approval).map(|patience| patience.saturating_add(GRACE));
         facts.push(Fact::CallBegan(call));
         facts.append(&mut commands);
-        match self.early.take(&id) {
+        match self.early.take(id) {
             Some(output) => self.answer(Open { id, kind }, output, facts),
-            None => self.open.put(id.clone(), Open { id, kind }),
+            None => self.open.put(id, Open { id, kind }),
         }
     }
 
@@ -136,7 +140,7 @@ impl Calls {
         let (action, kind) = match call.tool.as_str() {
             "exec_command" | "shell_command" | "shell" => {
                 let Some(request) = request::from_arguments(input.tokens()) else { return Some(Kind::Other) };
-                self.begin(call.id.clone(), &call.id, &request, facts);
+                self.begin(call.key(), call.key(), &request, facts);
                 call.patience = Some(request.yields_after);
                 let kind =
                     if matches!(request.action, Action::Patch(_)) { Kind::Patch } else { Kind::Command };
@@ -160,7 +164,7 @@ impl Calls {
                 let file = input.fields(["path"])[0].text().and_then(|file| file.keep(Kept::Path));
                 (file.map_or(Action::Other, Action::Read), Kind::Other)
             }
-            "spawn_agent" => (Action::Delegate, Kind::Other),
+            "spawn_agent" => (Action::Delegate, Kind::Spawn(call.id.clone())),
             "request_user_input" => (Action::Ask(WaitingFor::Question), Kind::Other),
             tool => (Action::Mcp(tool.strip_prefix("mcp__")?.replacen("__", "/", 1)), Kind::Other),
         };
@@ -176,10 +180,10 @@ impl Calls {
         let polls = snippet.steps.iter().any(|step| matches!(step, Step::Poll(_)));
         let target = |(number, step)| match step {
             Step::Command(request) => {
-                let id = format!("{}#{number}", call.id);
-                self.begin(id.clone(), &call.id, &request, facts);
+                let id = Key(hash::mix(call.key().0, number as u64));
+                self.begin(id, call.key(), &request, facts);
                 let call = Call::new(call.id.clone(), call.tool.clone(), request.action);
-                commands.push(Fact::CommandBegan { id: id.clone(), call });
+                commands.push(Fact::CommandBegan(id, Box::new(call)));
                 Target::Run(id)
             }
             Step::Poll(process) => Target::Process(process),
@@ -187,6 +191,7 @@ impl Calls {
         };
         let steps = snippet.steps.into_iter().enumerate().map(target).collect();
         Script {
+            id: call.id.clone(),
             steps: snippet.is_straight.then_some(steps),
             polls,
             patches: snippet.patches,
@@ -194,24 +199,21 @@ impl Calls {
         }
     }
 
-    fn begin(&mut self, id: String, call: &str, request: &Request, facts: &mut Facts) {
+    fn begin(&mut self, id: Key, call: Key, request: &Request, facts: &mut Facts) {
         if !self.has_directory {
             self.works_in(request.workdir.clone(), facts);
         }
         if let Action::Command { text, .. } = &request.action {
             let (text, yields_at) = (hash::of(text), self.now + request.yields_after);
-            self.runs.put(
-                id.clone(),
-                Run { id, call: call.into(), text, process: None, abandoned: false, yields_at },
-            );
+            self.runs.put(id, Run { id, call, text, process: None, abandoned: false, yields_at });
         }
     }
 
     pub fn output(&mut self, payload: Value, facts: &mut Facts) {
         let [call, output, notice] = payload.fields(["call_id", "output", "name"]);
         // `notify()` adds an output that has a name, and says nothing of the result.
-        let Some(id) = id(call).filter(|_| !notice.text().is("exec")) else { return };
-        match self.open.take(&id) {
+        let Some(id) = key(call).filter(|_| !notice.text().is("exec")) else { return };
+        match self.open.take(id) {
             Some(open) => self.answer(open, output::read(output), facts),
             None => self.early.put(id, output::read(output)),
         }
@@ -244,14 +246,16 @@ impl Calls {
                 }
                 end.still_running = false;
             }
-            Kind::Patch | Kind::Poll(_) | Kind::Other => {
+            Kind::Spawn(call) => {
                 if let Head::Spawned(link) = output.head {
-                    facts.push(Fact::Spawned { call: id.clone(), link });
+                    facts.push(Fact::Spawned { call, link });
                 }
+            }
+            Kind::Patch | Kind::Poll(_) | Kind::Other => {
                 // The code that a patch comes with is not a command's.
                 end.exit_code = None;
                 end.still_running = false;
-                self.answered.put(&id, ());
+                self.answered.put(id, ());
             }
         }
         facts.push(Fact::CallEnded(id, end));
@@ -267,18 +271,18 @@ impl Calls {
         let end = if *head == Head::Plain { End::default() } else { head.end() };
         let failed = end.failed();
         run.abandoned = end.status == Some(Status::Interrupted);
-        facts.push(Fact::Finished(run.id.clone(), end));
-        self.ended.put(run.id.clone(), run);
+        facts.push(Fact::Finished(run.id, end));
+        self.ended.put(run.id, run);
         Some(failed)
     }
 
-    fn script_answered(&mut self, id: String, mut script: Box<Script>, output: Output, facts: &mut Facts) {
+    fn script_answered(&mut self, id: Key, mut script: Box<Script>, output: Output, facts: &mut Facts) {
         let lost_failure = self.printed(&mut script, &output, facts);
         let cause = match &output.head {
             Head::ScriptRunning(cell) => {
                 script.cell = Some(*cell);
-                facts.push(Fact::CallEnded(id.clone(), End::running()));
-                return self.open.put(id.clone(), Open { id, kind: Kind::Script(script) });
+                facts.push(Fact::CallEnded(id, End::running()));
+                return self.open.put(id, Open { id, kind: Kind::Script(script) });
             }
             Head::ScriptFailed(cause) => cause,
             other => other,
@@ -339,10 +343,9 @@ impl Calls {
         lost_failure
     }
 
-    /// The script that is running now, and its call's id.
-    pub(super) fn running_script(&mut self) -> Option<(&str, &mut Script)> {
-        self.open.values_mut().rev().find_map(|Open { id, kind }| match kind {
-            Kind::Script(script) => Some((id.as_str(), &mut **script)),
+    pub(super) fn running_script(&mut self) -> Option<&mut Script> {
+        self.open.values_mut().rev().find_map(|open| match &mut open.kind {
+            Kind::Script(script) => Some(&mut **script),
             _ => None,
         })
     }

@@ -2,10 +2,11 @@
 
 use super::calls::{Calls, Kind, Run};
 use super::{patch, request};
-use crate::agents::{Facts, id, path, tool_name};
+use crate::agents::{Facts, id, key, path, tool_name};
 use crate::fact::{Action, Blame, Call, Change, End, Fact, Status};
+use crate::hash::{self, Key};
 use crate::json::{Text, Value};
-use crate::{hash, paths};
+use crate::paths;
 use std::time::Duration;
 
 impl Calls {
@@ -15,7 +16,7 @@ impl Calls {
             "call_id", "id", "process_id", "command", "cwd", "source", "status", "exit_code", "duration",
         ]);
         // A person's `!` line is a turn, and not something that the agent did.
-        let Some(id) = id(call.or(own)).filter(|_| !source.text().is("user_shell")) else { return };
+        let Some(item) = key(call.or(own)).filter(|_| !source.text().is("user_shell")) else { return };
         let process = process.int();
         let end = End { duration: elapsed(duration), ..match code.int() {
             _ if status.text().is("declined") => End::new(Status::Denied),
@@ -24,10 +25,10 @@ impl Calls {
             Some(code) => End::exited(code),
             None => End::new(if status.text().is("failed") { Status::Error } else { Status::Ok }),
         }};
-        if let Some(run) = self.runs.take(&id) {
+        if let Some(run) = self.runs.take(item) {
             return self.close(Run { process, ..run }, end, facts);
         }
-        if self.ended.get(&id).is_some() {
+        if self.ended.get(item).is_some() {
             return;
         }
         let words: Vec<Text> = argv.items().map(Value::text).collect();
@@ -42,16 +43,15 @@ impl Calls {
         if self.ended.take_where(|run| same_process(run) || run.abandoned && run.text == text).is_some() {
             return;
         }
-        let call = self.running_script().filter(|_| is_from_snippet(&id)).map(|(call, _)| call.to_owned());
-        let yields_at = self.now;
-        let run = Run { id: id.clone(), call: call.clone().unwrap_or_default(), text, process, abandoned: false, yields_at };
-        match call {
-            Some(call) => {
-                facts.push(Fact::CommandBegan { id, call: Call::new(call, "exec".into(), action) });
+        let id = id(call.or(own)).unwrap_or_default();
+        let run = Run { id: item, call: item, text, process, abandoned: false, yields_at: self.now };
+        match self.running_script().filter(|_| is_from_snippet(&id)) {
+            Some(script) => {
+                facts.push(Fact::CommandBegan(item, Box::new(Call::new(script.id.clone(), "exec".into(), action))));
                 self.close(run, end, facts);
             }
             None => {
-                self.ended.put(&id, run);
+                self.ended.put(item, run);
                 self.alone(Call::new(id, "exec_command".into(), action), end, facts);
             }
         }
@@ -59,14 +59,15 @@ impl Calls {
 
     fn close(&mut self, run: Run, end: End, facts: &mut Facts) {
         self.tell_script(&end);
-        facts.push(Fact::Finished(run.id.clone(), end));
-        self.ended.put(run.id.clone(), run);
+        facts.push(Fact::Finished(run.id, end));
+        self.ended.put(run.id, run);
     }
 
     pub fn patch_item(&mut self, item: Value, facts: &mut Facts) {
         let [call, own, success, status, changes] =
             item.fields(["call_id", "id", "success", "status", "changes"]);
-        let mut id = id(call.or(own)).unwrap_or_default();
+        let id = id(call.or(own)).unwrap_or_default();
+        let mut call = Key::from(&id);
         let changes = patch::from_result(changes);
         let mut end = match status.text().among(&["declined", "failed"]) {
             Some("declined") => End::new(Status::Denied),
@@ -80,15 +81,15 @@ impl Calls {
             end.blame =
                 Blame::Named(format!("patch did not apply: {names}").trim_end_matches([':', ' ']).into());
         }
-        let is_known = self.open.get(&id).is_some() || self.answered.get(&id).is_some();
+        let is_known = self.open.get(call).is_some() || self.answered.get(call).is_some();
         // Under an id of its own, it belongs to the call that was running.
-        match self.open.values_mut().next_back().map(|open| (&open.id, &mut open.kind)) {
-            Some((running, Kind::Patch)) if !is_known => id = running.clone(),
+        match self.open.values_mut().next_back().map(|open| (open.id, &mut open.kind)) {
+            Some((running, Kind::Patch)) if !is_known => call = running,
             Some((_, Kind::Script(script))) => script.patches.clear(),
             None if end.failed() && std::mem::take(&mut self.patch_was_blamed) => return,
             _ => {}
         }
-        self.settle(Call::new(id, "apply_patch".into(), Action::Patch(changes)), end, facts);
+        self.settle(call, Call::new(id, "apply_patch".into(), Action::Patch(changes)), end, facts);
     }
 
     pub fn mcp_item(&mut self, item: Value, facts: &mut Facts) {
@@ -104,19 +105,19 @@ impl Calls {
         let action = Action::Mcp(format!("{server}/{tool}"));
         let call = Call::new(id(call.or(own)).unwrap_or_default(), format!("mcp__{server}__{tool}"), action);
         let end = End { duration: elapsed(duration), blame: Blame::Named(call.label()), ..End::new(status) };
-        self.settle(call, end, facts);
+        self.settle(call.key(), call, end, facts);
     }
 
     /// Ends the call that the item is about, unless its output has.
-    fn settle(&mut self, call: Call, end: End, facts: &mut Facts) {
-        match self.open.get(&call.id).map(|open| &mut open.kind) {
+    fn settle(&mut self, id: Key, call: Call, end: End, facts: &mut Facts) {
+        match self.open.get(id).map(|open| &mut open.kind) {
             Some(Kind::Settled) => {}
             Some(Kind::Script(_)) => self.alone(call, end, facts),
             Some(kind) => {
                 *kind = Kind::Settled;
-                facts.push(Fact::CallEnded(call.id, end));
+                facts.push(Fact::CallEnded(id, end));
             }
-            None if self.answered.take(&call.id).is_some() => {}
+            None if self.answered.take(id).is_some() => {}
             None => self.alone(call, end, facts),
         }
     }
@@ -127,11 +128,11 @@ impl Calls {
         if !is_from_snippet(&call.id) {
             self.reported.put(&call.id, ());
         }
-        facts.push(Fact::CallReported(call, end));
+        facts.push(Fact::CallReported(Box::new(call), end));
     }
 
     fn tell_script(&mut self, end: &End) {
-        if let (true, Some((_, script))) = (end.failed(), self.running_script()) {
+        if let (true, Some(script)) = (end.failed(), self.running_script()) {
             script.told = true;
         }
     }
@@ -141,7 +142,7 @@ pub fn web_search(payload: Value, facts: &mut Facts) {
     let [call, status] = payload.fields(["id", "status"]);
     let call = Call::new(id(call).unwrap_or_else(|| "web_search".into()), "web_search".into(), Action::Other);
     facts.push(Fact::CallReported(
-        call,
+        Box::new(call),
         End::new(if status.text().is("failed") { Status::Error } else { Status::Ok }),
     ));
 }

@@ -92,14 +92,14 @@ fn head(text: Text) -> Head {
     if let Some(agent) = text.after("{\"agent_id\":\"").and_then(|rest| rest.before("\"").keep(Kept::Id)) {
         return Head::Spawned(agent);
     }
-    status_lines(text).unwrap_or(Head::Plain)
+    status_lines(text).unwrap_or_else(|| {
+        let failure = FAILURES.iter().find(|(prefix, ..)| text.starts_with(prefix));
+        failure.map_or(Head::Plain, |&(_, status, of_patch)| Head::Failed { status, of_patch })
+    })
 }
 
 /// Reads the header's lines, up to where the command's own output starts.
 fn status_lines(mut text: Text) -> Option<Head> {
-    if let Some(&(_, status, of_patch)) = FAILURES.iter().find(|(prefix, ..)| text.starts_with(prefix)) {
-        return Some(Head::Failed { status, of_patch });
-    }
     loop {
         let number = |prefix| text.after(prefix).and_then(Text::int);
         if let Some(code) = number("Process exited with code ").or_else(|| number("Exit code: ")) {
