@@ -21,6 +21,7 @@ use flags::Command;
 /// Takes the program's name first.
 pub fn run(line: impl Iterator<Item = std::ffi::OsString>) -> Exit {
     let args = Args::parse(line)?;
+    crate::sys::prepare_terminal();
     match args.command {
         _ if args.has("version") => {
             print(concat!("agentwatch ", env!("CARGO_PKG_VERSION"), "\n")).map(|()| 0)

@@ -7,6 +7,7 @@ use std::ffi::{c_int, c_ulong};
 use std::fs;
 use std::time::Duration;
 
+pub(super) type PollCount = c_ulong;
 pub(super) const WINDOW_SIZE_REQUEST: c_ulong = 0x5413;
 pub(super) const OPEN_NO_FOLLOW_NO_BLOCK: c_int =
     0x800 | if cfg!(target_arch = "aarch64") { 0x8000 } else { 0x20000 };

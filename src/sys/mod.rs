@@ -1,5 +1,18 @@
-//! The few C calls that std lacks, a file per platform. Each file has the same functions.
+//! The few C calls that std lacks, a file per platform. Each platform has the same functions.
 #![allow(unsafe_code)]
+
+// Constants and layouts differ between systems and between processors, and a wrong one would fail silently.
+#[cfg(not(any(
+    windows,
+    all(
+        any(target_os = "linux", target_os = "macos"),
+        any(target_arch = "x86_64", target_arch = "aarch64"),
+        target_pointer_width = "64"
+    )
+)))]
+compile_error!(
+    "agentwatch builds on Windows, and on Linux and macOS for x86-64 and aarch64; src/sys lacks this target"
+);
 
 #[cfg(unix)]
 pub mod supervise;
@@ -12,6 +25,24 @@ pub use unix::*;
 mod linux;
 #[cfg(target_os = "linux")]
 pub use linux::*;
+
+#[cfg(target_os = "macos")]
+mod macos;
+#[cfg(target_os = "macos")]
+pub use macos::*;
+
+#[cfg(windows)]
+mod windows;
+#[cfg(windows)]
+pub use windows::*;
+
+#[cfg(not(target_os = "linux"))]
+mod without_proc;
+#[cfg(not(target_os = "linux"))]
+pub use without_proc::*;
+
+#[cfg(test)]
+mod tests;
 
 /// What Ctrl-C does.
 pub enum OnInterrupt {

@@ -1,6 +1,6 @@
 //! POSIX calls, as Linux and macOS both have them.
 
-use super::{OPEN_NO_FOLLOW_NO_BLOCK, OnInterrupt, WINDOW_SIZE_REQUEST};
+use super::{OPEN_NO_FOLLOW_NO_BLOCK, OnInterrupt, PollCount, WINDOW_SIZE_REQUEST};
 use crate::hash;
 use crate::time::{Date, Time};
 use std::ffi::{c_char, c_int, c_long, c_short, c_uint, c_ulong};
@@ -9,7 +9,7 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const SIGINT: c_int = 2;
 const SIGALRM: c_int = 14;
@@ -44,7 +44,7 @@ unsafe extern "C" {
     fn mktime(local: &mut Tm) -> c_long;
     fn signal(number: c_int, handler: extern "C" fn(c_int)) -> usize;
     fn ioctl(fd: c_int, request: c_ulong, ...) -> c_int;
-    fn poll(fds: &mut PollFd, count: c_ulong, timeout_ms: c_int) -> c_int;
+    fn poll(fds: &mut PollFd, count: PollCount, timeout_ms: c_int) -> c_int;
     safe fn alarm(seconds: c_uint) -> c_uint;
     safe fn clock() -> c_long;
     safe fn _exit(code: c_int) -> !;
@@ -107,6 +107,9 @@ pub fn interrupted() -> Option<u8> {
     ASKED.load(Relaxed).try_into().ok()
 }
 
+/// A terminal acts on escape sequences as it is.
+pub fn prepare_terminal() {}
+
 /// Columns and rows of the terminal on stdout.
 pub fn window_size() -> Option<(usize, usize)> {
     let mut size = [0_u16; 4];
@@ -120,15 +123,17 @@ pub fn sleep_while_read(duration: Duration) -> io::Result<()> {
     const POLLERR_OR_POLLHUP: c_short = 0x8 | 0x10;
     let mut stdout = PollFd { fd: STDOUT, events: POLLERR_OR_POLLHUP, returned: 0 };
     let timeout_ms = duration.as_micros().div_ceil(1000).try_into().unwrap_or(c_int::MAX);
+    let began = Instant::now();
     // SAFETY: `PollFd` has the layout of `struct pollfd`, and the count is 1.
-    let ready = unsafe { poll(&mut stdout, 1, timeout_ms) } > 0;
+    let failed = unsafe { poll(&mut stdout, 1, timeout_ms) } < 0;
+    if failed && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted {
+        return Ok(());
+    }
     if stdout.returned & POLLERR_OR_POLLHUP != 0 {
         return Err(io::ErrorKind::BrokenPipe.into());
     }
-    if ready {
-        // This stdout cannot be polled.
-        std::thread::sleep(duration);
-    }
+    // On macOS, `poll` comes back at once for a device, a file, or a terminal that holds typed input.
+    std::thread::sleep(duration.saturating_sub(began.elapsed()));
     Ok(())
 }
 
