@@ -33,3 +33,7 @@ install: build
 	install -d "$(BIN)"
 	install -m 755 "$(BINARY)" "$(BIN)/agentwatch"
 	for name in agent-launch agent-watch agent-preflight; do ln -sf agentwatch "$(BIN)/$$name" || exit; done
+	install -d "$(SHARE)/bash-completion/completions" "$(SHARE)/zsh/site-functions" "$(SHARE)/fish/vendor_completions.d"
+	"$(BINARY)" completions bash > "$(SHARE)/bash-completion/completions/agentwatch"
+	"$(BINARY)" completions zsh > "$(SHARE)/zsh/site-functions/_agentwatch"
+	"$(BINARY)" completions fish > "$(SHARE)/fish/vendor_completions.d/agentwatch.fish"

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod completions;
 mod doctor;
 mod events;
 mod feed;
@@ -34,6 +35,7 @@ pub fn run(line: impl Iterator<Item = std::ffi::OsString>) -> Exit {
         Command::Launch => launch::run(&args),
         Command::Check => check::run(&args),
         Command::Preflight => preflight::run(&args),
-        Command::Help => print(&help::usage(Command::Feed)).map(|()| 0),
+        Command::Completions => completions::run(&args),
+        Command::Help => help::run(&args),
     }
 }

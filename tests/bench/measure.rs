@@ -20,9 +20,10 @@ pub struct Figures {
 
 pub fn measure(home: &Home, command: &mut Command) -> Figures {
     memory_mb(std::process::id(), "VmHWM").expect("the benchmark needs Linux's /proc");
-    // The peak has runs of its own, since watching for it takes a core. A short run may end unseen.
+    // The peak has runs of its own, since watching for it takes a core.
+    // A short run may end before it is seen at work.
     let (output, began, mut peak_mb) = (home.path.join("output"), Instant::now(), 0.0_f64);
-    while peak_mb == 0.0 || began.elapsed() < PATIENCE / 4 {
+    while peak_mb < 0.5 || began.elapsed() < PATIENCE / 4 {
         let mut child = command.stdout(File::create(&output).unwrap()).spawn().unwrap();
         while child.try_wait().unwrap().is_none() {
             peak_mb = peak_mb.max(memory_mb(child.id(), "VmHWM").unwrap_or(0.0));

@@ -1,5 +1,6 @@
 //! The product's promises, held against the real binary.
 
+mod help;
 #[allow(dead_code)]
 mod json;
 #[allow(dead_code)]
@@ -7,6 +8,8 @@ mod logs;
 #[allow(dead_code)]
 mod sandbox;
 mod selection;
+#[cfg(unix)]
+mod system_completions;
 #[cfg(unix)]
 mod system_preflight;
 #[cfg(unix)]

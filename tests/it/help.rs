@@ -1,0 +1,63 @@
+//! `--help`, the manual, and what `completions` refuses.
+
+use crate::sandbox::{Sandbox, files, repository};
+use agentwatch::cli::flags::COMMANDS;
+use std::fs;
+
+/// Each file of the manual: its topic and its text.
+fn pages() -> Vec<(String, String)> {
+    let page = |path: std::path::PathBuf| {
+        (path.file_stem().unwrap().to_str().unwrap().into(), fs::read_to_string(path).unwrap())
+    };
+    files(&repository("src/manual")).into_iter().map(page).collect()
+}
+
+#[test]
+fn every_file_of_the_manual_is_listed_and_printed() {
+    let sandbox = Sandbox::new();
+    let (list, refusal) = (sandbox.run(&["help"]).exits(0), sandbox.run(&["help", "nothing"]).exits(2));
+    for (topic, text) in pages() {
+        assert!(list.out.contains(&format!("\n  {topic} ")), "{topic} needs a row in src/cli/help.rs");
+        assert!(refusal.err.contains(&topic), "{refusal:?}");
+        assert_eq!(sandbox.run(&["help", &topic]).exits(0).out, text);
+    }
+}
+
+#[test]
+fn a_commands_name_finds_its_page_or_else_its_usage() {
+    let (sandbox, pages) = (Sandbox::new(), pages());
+    for usage in COMMANDS.iter().filter(|usage| !usage.word.is_empty()) {
+        let page = pages.iter().find(|(topic, _)| topic == usage.page).map(|(_, text)| text.clone());
+        let wanted = page.unwrap_or_else(|| sandbox.run(&[usage.word, "--help"]).exits(0).out);
+        assert_eq!(sandbox.run(&["help", usage.word]).exits(0).out, wanted, "{}", usage.word);
+    }
+}
+
+#[test]
+fn usage_shows_every_form_and_flag_within_100_columns() {
+    let sandbox = Sandbox::new();
+    for usage in COMMANDS {
+        let ran = sandbox.run(&Vec::from_iter(usage.word.split_whitespace().chain(["--help"]))).exits(0);
+        let forms = usage.forms.iter().map(|(arguments, _)| format!("agentwatch {} {arguments}", usage.word));
+        for wanted in forms.chain(usage.flags().map(|flag| format!("--{} {}", flag.name, flag.value))) {
+            assert!(ran.out.contains(&format!("\n  {}  ", wanted.trim_end())), "no '{wanted}' in {ran:?}");
+        }
+        let contents = sandbox.run(&["help"]).out;
+        assert_eq!(ran.out.lines().chain(contents.lines()).find(|line| line.chars().count() > 100), None);
+    }
+    assert!(sandbox.run(&["check", "--help"]).out.contains("check NAME PID LOG KIND EXIT_FILE"));
+}
+
+#[test]
+fn a_wrong_topic_or_shell_is_refused_with_what_would_work() {
+    for (args, wanted) in [
+        (&["help", "nothing"][..], "no page 'nothing': give one of "),
+        (&["help", ""], "no page '': give one of "),
+        (&["help", "workers", "more"], "unexpected argument 'more'"),
+        (&["completions"], "give one of bash, zsh, fish"),
+        (&["completions", "tcsh"], "give one of bash, zsh, fish"),
+    ] {
+        let ran = Sandbox::new().run(args).exits(2);
+        assert!(ran.out.is_empty() && ran.err.contains(wanted), "{ran:?}");
+    }
+}
