@@ -3,10 +3,11 @@ CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 
 BINARY := $(CARGO_TARGET_DIR)/release/agentwatch
+DIST := $(CARGO_TARGET_DIR)/dist
 BIN := $(DESTDIR)$(PREFIX)/bin
 SHARE := $(DESTDIR)$(PREFIX)/share
 
-.PHONY: build demo test test-system lint bench install
+.PHONY: build demo test test-system lint bench install dist
 
 build:
 	$(CARGO) build --release --locked
@@ -37,3 +38,17 @@ install: build
 	"$(BINARY)" completions bash > "$(SHARE)/bash-completion/completions/agentwatch"
 	"$(BINARY)" completions zsh > "$(SHARE)/zsh/site-functions/_agentwatch"
 	"$(BINARY)" completions fish > "$(SHARE)/fish/vendor_completions.d/agentwatch.fish"
+
+# A static Linux binary for each processor whose linker and Rust standard library are installed.
+dist:
+	rm -rf "$(DIST)" && mkdir -p "$(DIST)"
+	@set -e; for arch in x86_64 aarch64; do \
+		target=$$arch-unknown-linux-gnu; linker=$$arch-linux-gnu-gcc; \
+		if [ "$$(uname -sm)" = "Linux $$arch" ]; then linker=cc; fi; \
+		if ! command -v $$linker > /dev/null || [ ! -d "$$(rustc --print target-libdir --target $$target)" ]; then \
+			echo "skipping $$arch: it needs $$linker and Rust's $$target target" >&2; continue; \
+		fi; \
+		RUSTFLAGS="-C target-feature=+crt-static -C linker=$$linker" $(CARGO) build --release --locked --target $$target; \
+		cp "$(CARGO_TARGET_DIR)/$$target/release/agentwatch" "$(DIST)/agentwatch-linux-$$arch"; \
+	done
+	cd "$(DIST)" && sha256sum agentwatch-* > SHA256SUMS && cat SHA256SUMS
