@@ -20,6 +20,8 @@ pub enum Fact {
     Actor(Option<Subagent>),
     /// Whether the agent exits by itself when its turn is over.
     Unattended(bool),
+    /// How soon after `Replied` the log shows it if the turn goes on, where that is known.
+    RepliesSettle(Duration),
     Version(String),
     /// A record type or tool that the decoder does not know.
     Unknown(&'static str, String),

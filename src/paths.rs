@@ -24,8 +24,11 @@ pub fn base_name(path: &str) -> &str {
     parts(path).next_back().unwrap_or(path)
 }
 
-/// `path` made absolute against `folder`, without `.` and `..`.
+/// `path` made absolute against `folder`, without `.` and `..`. No log says where `~` is, so that stays.
 pub fn resolve(folder: &str, path: String) -> String {
+    if path.starts_with("~/") {
+        return path;
+    }
     let is_absolute = is_absolute(&path);
     let has_dots = path
         .as_bytes()
@@ -82,6 +85,7 @@ mod tests {
             ("/srv/api", "../api-old/a\\b", "/srv/api-old/a\\b", None),
             ("/srv/api", "/etc/../../x", "/x", None),
             ("/", "a", "/a", None),
+            ("/srv/api", "~/notes.md", "~/notes.md", None),
             ("", "a/b", "a/b", None),
             (r"C:\dev\api", "src/a.rs", r"C:\dev\api\src\a.rs", Some(r"src\a.rs")),
             (r"C:\dev\api", r"..\..\..\b", r"C:\b", None),

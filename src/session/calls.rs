@@ -83,7 +83,8 @@ impl Calls {
                 None => self.early_approvals.put(id, scene.at),
             },
             Fact::CallsAbandoned => {
-                while let Some(begun) = self.calls.take_where(|begun| !begun.in_background) {
+                let is_own = |begun: &Begun| begun.origin.subagent == scene.origin.subagent;
+                while let Some(begun) = self.calls.take_where(|begun| !begun.in_background && is_own(begun)) {
                     let status = if begun.asked.is_some() { Status::Denied } else { Status::Interrupted };
                     self.end_call(begun, End::new(status), scene, events);
                 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// Where no record ends a turn, a reply with nothing after it for this long probably did.
-const REPLY_SETTLES: Duration = Duration::from_secs(10);
+pub const REPLY_SETTLES: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Turn {
@@ -28,6 +28,8 @@ pub struct Standing {
     pub active: Time,
     /// The log's last change, by this machine's clock.
     pub touched: Time,
+    /// How long a reply must be the last word to count as the turn's end.
+    pub replies_settle: Duration,
     pub unattended: bool,
     pub exited: bool,
     pub calls: Pending,
@@ -96,7 +98,7 @@ impl Row {
 
 impl Standing {
     fn is_working(&self, now: Time) -> bool {
-        self.turn == Turn::Open || self.turn == Turn::Replied && now.since(self.active) < REPLY_SETTLES
+        self.turn == Turn::Open || self.turn == Turn::Replied && now.since(self.active) < self.replies_settle
     }
 
     /// Whether it is still worth a row, or a thought, with no process to speak for it.

@@ -2,7 +2,7 @@
 
 use super::calls::{Calls, Scene};
 use super::kin::Spawn;
-use super::state::{Standing, Turn};
+use super::state::{REPLY_SETTLES, Standing, Turn};
 use crate::event::{Event, Origin, What};
 use crate::fact::{Fact, Status, Subagent};
 use crate::time::Time;
@@ -29,6 +29,7 @@ pub struct Tracker {
     /// The last one is acting.
     actors: Vec<Actor>,
     turns: u64,
+    replies_settle: Duration,
     unattended: bool,
     exited: bool,
     calls: Calls,
@@ -58,6 +59,7 @@ impl Tracker {
             key: 0,
             actors: Vec::new(),
             turns: 0,
+            replies_settle: REPLY_SETTLES,
             unattended: false,
             exited: false,
             calls: Calls::new(raw),
@@ -88,6 +90,7 @@ impl Tracker {
             }
             Fact::Actor(subagent) => self.switch_to(subagent),
             Fact::Unattended(unattended) => self.unattended = unattended,
+            Fact::RepliesSettle(within) => self.replies_settle = within,
             Fact::Exited => self.exited = true,
             Fact::Version(version) if self.census.versions.len() < MOST => {
                 _ = self.census.versions.insert(version)
@@ -249,6 +252,7 @@ impl Tracker {
                 since: if actor.since.0 == Time::MIN { touched } else { actor.since.0 },
                 active: actor.active,
                 touched,
+                replies_settle: self.replies_settle,
                 unattended: self.unattended,
                 exited: self.exited,
                 calls: if is_open { self.calls.pending(actor.number) } else { Default::default() },

@@ -25,12 +25,13 @@ pub struct Ledger {
     pub started: bool,
 }
 
-/// A name with no digit in it holds no id, so the folder's name counts too.
+/// The folder's name counts too if it is a UUID, or if the file's name has no digit and so holds no id.
 fn name_of(found: &Found) -> u64 {
     let name = found.name.as_encoded_bytes().split(|&byte| byte == b'.').next().unwrap_or_default();
-    let folder =
-        found.folder.file_name().filter(|_| !name.iter().any(u8::is_ascii_digit)).unwrap_or_default();
-    hash::mix(hash::of(name), hash::of(folder.as_encoded_bytes()))
+    let folder = found.folder.file_name().unwrap_or_default().as_encoded_bytes();
+    let is_uuid = || folder.split(|&byte| byte == b'-').map(<[u8]>::len).eq([8, 4, 4, 4, 12]);
+    let counts = !name.iter().any(u8::is_ascii_digit) || is_uuid();
+    hash::mix(hash::of(name), hash::of(if counts { folder } else { b"" }))
 }
 
 impl Ledger {
