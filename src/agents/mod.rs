@@ -2,14 +2,22 @@
 
 mod claude;
 mod codex;
+mod copilot;
+mod gemini;
+mod patch;
+mod pi;
+mod qwen;
+#[cfg(test)]
+mod tests;
 
-use crate::fact::{Claim, Fact};
+use crate::fact::{Action, Call, Claim, Fact};
 use crate::hash::Key;
 use crate::json::{Kept, Text, Value};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub const AGENTS: &[&Agent] = &[&claude::AGENT, &codex::AGENT];
+pub const AGENTS: &[&Agent] =
+    &[&claude::AGENT, &codex::AGENT, &gemini::AGENT, &copilot::AGENT, &qwen::AGENT, &pi::AGENT];
 
 pub struct Agent {
     /// Its `source` in the output, and its flag.
@@ -86,6 +94,29 @@ fn path(value: Value) -> Option<String> {
 
 fn tool_name(value: Value) -> String {
     value.text().keep(Kept::Name).unwrap_or_else(|| "tool".into())
+}
+
+fn command(value: Value) -> Option<Action> {
+    value.text().keep(Kept::Command).map(Action::command)
+}
+
+fn new_call(call: Value, name: Value, action: Option<Action>) -> Call {
+    Call::new(id(call).unwrap_or_default(), tool_name(name), action.unwrap_or(Action::Other))
+}
+
+/// For a tool that neither runs a command nor touches a file: it has no action, and is counted unless it is known.
+fn plain_tool(name: Value, known: &[&'static str], is_mcp: bool, facts: &mut Facts) -> Option<Action> {
+    facts.extend((!is_mcp && name.text().among(known).is_none()).then(|| unknown("tool", name)));
+    None
+}
+
+/// Where an agent appends a verdict to a command's output.
+fn last_line(output: Text) -> Text {
+    output.tail(1024).lines().last().unwrap_or_default()
+}
+
+fn http_status(text: Text) -> Option<i64> {
+    text.trim_start().int().filter(|status| (400..600).contains(status))
 }
 
 fn millis(value: Value) -> Option<Duration> {

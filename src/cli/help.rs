@@ -18,6 +18,7 @@ macro_rules! page {
 
 #[rustfmt::skip]
 const PAGES: &[Page] = &[
+    page!("agents", "where each agent keeps its logs, and what they cannot tell"),
     page!("workers", "launch, check and preflight, and the GitHub Action"),
 ];
 

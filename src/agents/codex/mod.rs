@@ -3,11 +3,10 @@
 mod calls;
 mod items;
 mod output;
-mod patch;
 mod request;
 mod snippet;
 
-use super::{Agent, Decoder, Facts, Role, id, millis, path, stem, unknown};
+use super::{Agent, Decoder, Facts, Role, id, millis, patch, path, stem, unknown};
 use crate::fact::{Fact, Status, Subagent};
 use crate::hash;
 use crate::json::{Kept, Value};

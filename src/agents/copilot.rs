@@ -1,0 +1,291 @@
+//! Copilot CLI: one log for a session and its subagents, with approvals, and commands that end after their call.
+
+use super::{
+    Agent, Decoder, Facts, Role, command, id, key, last_line, new_call, patch, path, plain_tool, stem,
+    tokens_dropped, tool_name, unknown,
+};
+use crate::fact::{Action, Change, ChangeKind, Claim, End, Fact, Status, Subagent, WaitingFor};
+use crate::hash::Key;
+use crate::json::{Kept, Text, Value};
+use crate::recent::Recent;
+use std::path::Path;
+
+pub const AGENT: Agent = Agent {
+    name: "copilot",
+    help: "only Copilot CLI",
+    roots: &[".copilot"],
+    variable: ("COPILOT_HOME", ""),
+    places: &["session-state"],
+    skipped: &["checkpoints", "files", "research", "rewind-snapshots"],
+    role: |_, name| (name == "events.jsonl").then_some(Role::Log).or(lock_pid(name).map(|_| Role::Claim)),
+    decoder,
+    claim,
+};
+
+#[rustfmt::skip]
+const RECORDS: &[&str] = &[
+    "assistant.message", "assistant.turn_start", "assistant.turn_end", "tool.execution_start",
+    "tool.execution_complete", "user.message", "tool.user_requested", "permission.requested",
+    "permission.completed", "system.notification", "abort", "subagent.started", "subagent.completed",
+    "subagent.failed", "session.start", "session.resume", "session.context_changed", "session.error",
+    "session.compaction_complete", "session.shutdown",
+];
+
+/// How the other types start. None is an action, and none is looked into.
+#[rustfmt::skip]
+const QUIET_RECORDS: &[&str] = &[
+    "session.", "model.", "assistant.", "system.message", "subagent.", "permission.", "hook.", "skill.", "mcp.",
+    "instruction.", "external_tool.", "tool_search.", "human_response.",
+];
+
+#[rustfmt::skip]
+const PLAIN_TOOLS: &[&str] = &[
+    "context_board", "fetch_copilot_cli_documentation", "glob", "grep", "list_agents", "list_bash",
+    "list_powershell", "read_agent", "report_intent", "rg", "send_inbox", "skill", "sql", "store_memory",
+    "task_complete", "update_todo", "web_fetch", "web_search", "write_agent",
+];
+
+fn lock_pid(name: &str) -> Option<u32> {
+    name.strip_prefix("inuse.")?.strip_suffix(".lock")?.parse().ok()
+}
+
+/// The lock's name says it all, so it is never opened.
+fn claim(lock: &Path, _: Option<Value>) -> Option<Claim> {
+    let pid = lock_pid(lock.file_name()?.to_str()?)?;
+    Some(Claim { session: stem(lock.parent()?), pid, ..Claim::default() })
+}
+
+fn decoder(log: &Path, facts: &mut Facts) -> Box<dyn Decoder> {
+    facts.extend(log.parent().map(|folder| Fact::Session(stem(folder))));
+    Box::new(Copilot::default())
+}
+
+/// What a call's result will be about, where that is not plain.
+enum Open {
+    Command,
+    /// A shell that was left running, by its id.
+    Poll(Key),
+    Stop(Key),
+    /// The envelope says more than the result does.
+    Patch,
+    Refused,
+}
+
+#[derive(Default)]
+struct Copilot {
+    actor: Option<Subagent>,
+    has_shut_down: bool,
+    /// Those that have not finished.
+    subagents: Recent<Subagent>,
+    /// The actors whose last message asked for no tool, so that their turn ends with the round.
+    answered: Recent<()>,
+    open: Recent<Open>,
+    /// The call behind each shell that was left running.
+    shells: Recent<Key>,
+}
+
+impl Decoder for Copilot {
+    fn record(&mut self, record: Value, facts: &mut Facts) {
+        let [name, data, own_id, at, agent] = record.fields(["type", "data", "id", "timestamp", "agentId"]);
+        let Some(kind) = name.text().among(RECORDS) else {
+            let is_known = name.text().starts_with_any(QUIET_RECORDS);
+            return facts.extend((!is_known).then(|| unknown("record", name)));
+        };
+        facts.push(Fact::Record { at: at.text().time(), key: own_id.text().hash() });
+        let parent_call = if kind == "subagent.started" { "toolCallId" } else { "parentToolCallId" };
+        self.switch_to(agent, || id(data.get(parent_call)), facts);
+        let actor = agent.text().key();
+        match kind {
+            "assistant.turn_start" => {
+                self.answered.take(actor);
+                facts.push(Fact::Working);
+            }
+            "assistant.message" => {
+                let [requests, text, opaque] =
+                    data.fields(["toolRequests", "reasoningText", "reasoningOpaque"]);
+                facts.extend(text.or(opaque).exists().then_some(Fact::Thought { id: None, duration: None }));
+                self.answered.take(actor);
+                if !requests.first().exists() {
+                    self.answered.put(actor, ());
+                }
+            }
+            "assistant.turn_end" => {
+                facts.extend(self.answered.take(actor).map(|()| Fact::TurnEnded(Status::Ok, None)))
+            }
+            "tool.execution_start" => self.call(data, facts),
+            "tool.execution_complete" => self.result(data, facts),
+            "user.message" => {
+                let [source, automatic] = data.fields(["source", "isAutopilotContinuation"]);
+                facts.push(Fact::TurnBegan);
+                facts.extend((!source.exists() && !automatic.is_true()).then_some(Fact::Typed));
+            }
+            "tool.user_requested" => facts.push(Fact::Typed),
+            "permission.requested" => {
+                facts.extend(key(data.get("permissionRequest").get("toolCallId")).map(Fact::Asked))
+            }
+            "permission.completed" => self.decision(data, facts),
+            "system.notification" => {
+                let [shell, code] = data.get("kind").fields(["shellId", "exitCode"]);
+                self.shell_ended(shell.text().key(), code.int().map(End::exited).unwrap_or_default(), facts);
+            }
+            "abort" => self.abort(facts),
+            "subagent.completed" | "subagent.failed" if agent.exists() => {
+                self.subagents.take(actor);
+                facts.push(Fact::TurnEnded(Status::Ok, None));
+            }
+            _ => {
+                // A process that was killed left its turn open.
+                let was_killed = !std::mem::replace(&mut self.has_shut_down, kind == "session.shutdown");
+                if kind == "session.resume" && was_killed && !data.get("sessionWasActive").is_true() {
+                    self.abort(facts);
+                }
+                session(kind, data, facts);
+            }
+        }
+    }
+}
+
+impl Copilot {
+    fn switch_to(&mut self, agent: Value, parent_call: impl Fn() -> Option<String>, facts: &mut Facts) {
+        let actor = id(agent).map(|agent| {
+            let new = || Subagent { id: agent.clone(), parent_call: parent_call(), ..Subagent::default() };
+            let subagent = self.subagents.take(&agent).unwrap_or_else(new);
+            self.subagents.put(&agent, subagent.clone());
+            subagent
+        });
+        if self.actor != actor {
+            self.actor.clone_from(&actor);
+            facts.push(Fact::Actor(actor));
+        }
+    }
+
+    /// When the session's own turn is cut off, so are its subagents'.
+    fn abort(&mut self, facts: &mut Facts) {
+        let cut =
+            |actor| [Fact::Actor(actor), Fact::CallsAbandoned, Fact::TurnEnded(Status::Interrupted, None)];
+        if self.actor.is_none() {
+            facts.extend(std::mem::take(&mut self.subagents).values().cloned().map(Some).flat_map(cut));
+        }
+        facts.extend(cut(self.actor.clone()));
+    }
+
+    /// A request that is cancelled stays open for the `abort` that comes with it.
+    fn decision(&mut self, data: Value, facts: &mut Facts) {
+        let [call, result] = data.fields(["toolCallId", "result"]);
+        let (Some(call), decision) = (key(call), result.get("kind").text()) else { return };
+        if decision.starts_with("approved") {
+            facts.push(Fact::Approved(call));
+        } else if decision.starts_with("denied") {
+            self.open.take(call);
+            self.open.put(call, Open::Refused);
+        }
+    }
+
+    fn call(&mut self, data: Value, facts: &mut Facts) {
+        let [call, name, arguments, server] =
+            data.fields(["toolCallId", "toolName", "arguments", "mcpServerName"]);
+        let file = || path(arguments.get("path"));
+        let shell = || arguments.get("shellId").text().key();
+        let (action, open) = match tool_name(name).as_str() {
+            "bash" | "powershell" => (command(arguments.get("command")), Some(Open::Command)),
+            "read_bash" | "write_bash" | "read_powershell" | "write_powershell" => {
+                (None, Some(Open::Poll(shell())))
+            }
+            "stop_bash" | "stop_powershell" => (None, Some(Open::Stop(shell()))),
+            "view" => (file().map(Action::Read), None),
+            "create" | "edit" => (file().map(Action::edit), None),
+            "apply_patch" => {
+                let changes = patch::from_envelope(arguments.text());
+                let open = (!changes.is_empty()).then_some(Open::Patch);
+                (Some(Action::Patch(changes)), open)
+            }
+            "task" => (Some(Action::Delegate), None),
+            "ask_user" => (Some(Action::Ask(WaitingFor::Question)), None),
+            "exit_plan_mode" => (Some(Action::Ask(WaitingFor::Approval)), None),
+            _ => (plain_tool(name, PLAIN_TOOLS, server.exists(), facts), None),
+        };
+        let call = new_call(call, name, action);
+        open.into_iter().for_each(|open| self.open.put(&call.id, open));
+        facts.push(Fact::CallBegan(call));
+    }
+
+    fn result(&mut self, data: Value, facts: &mut Facts) {
+        let [call, success, error, execution, result, by_person] =
+            data.fields(["toolCallId", "success", "error", "shellExecution", "result", "isUserRequested"]);
+        let Some(call) = key(call).filter(|_| !by_person.is_true()) else { return };
+        let verdict = || last_line(result.get("content").text());
+        let quoted_code = || verdict().after("<")?.past("with exit code ")?.int();
+        let exited = || execution.get("exitCode").int().or_else(quoted_code).map(End::exited);
+        let end = match self.open.take(call) {
+            Some(Open::Refused) => End::new(Status::Denied),
+            _ if error.get("code").text().among(&["denied", "rejected"]).is_some() => {
+                End::new(Status::Denied)
+            }
+            _ if success.is_false() => {
+                End { exit_code: execution.get("exitCode").int(), ..End::new(Status::Error) }
+            }
+            Some(Open::Command) => match running_shell(verdict()).filter(|_| !execution.exists()) {
+                Some(shell) => {
+                    self.shells.put(shell.key(), call);
+                    End::running()
+                }
+                None => exited().unwrap_or(End::new(Status::Ok)),
+            },
+            Some(Open::Poll(shell)) => {
+                exited().into_iter().for_each(|end| self.shell_ended(shell, end, facts));
+                End::new(Status::Ok)
+            }
+            Some(Open::Stop(shell)) => {
+                // The agent stopped it on purpose, which is no failure.
+                self.shell_ended(shell, End::default(), facts);
+                End::new(Status::Ok)
+            }
+            Some(Open::Patch) => End::new(Status::Ok),
+            None => execution.get("exitCode").int().map_or_else(|| edited(data), End::exited),
+        };
+        facts.push(Fact::CallEnded(call, end));
+    }
+
+    fn shell_ended(&mut self, shell: Key, end: End, facts: &mut Facts) {
+        facts.extend(self.shells.take(shell).map(|call| Fact::Finished(call, end)));
+    }
+}
+
+fn session(kind: &str, data: Value, facts: &mut Facts) {
+    match kind {
+        "session.start" | "session.resume" | "session.context_changed" => {
+            let [context, version] = data.fields(["context", "copilotVersion"]);
+            facts.extend(path(context.or(data).get("cwd")).map(Fact::Directory));
+            facts.extend(version.text().keep(Kept::Name).map(Fact::Version));
+        }
+        "session.error" => facts.push(Fact::ApiFailed(data.get("statusCode").int())),
+        "session.compaction_complete" if data.get("success").is_true() => {
+            let [before, after] = data.fields(["preCompactionTokens", "postCompactionTokens"]);
+            facts.push(Fact::Compacted { tokens_dropped: tokens_dropped(before, after) });
+        }
+        "session.shutdown" => facts.push(Fact::Exited),
+        _ => {}
+    }
+}
+
+/// The shell's id, if a result's last line says that its command goes on.
+fn running_shell(verdict: Text) -> Option<Text> {
+    Some(verdict.after("<command ")?.past("shellId: ")?.before(" ").before(">"))
+}
+
+/// The result counts lines only for all its files together.
+fn edited(data: Value) -> End {
+    let [files, telemetry] = data.fields(["fileEdits", "toolTelemetry"]);
+    let is_single = files.items().count() == 1;
+    let counts = telemetry.get("metrics").fields(["linesAdded", "linesRemoved"]);
+    let [lines_added, lines_removed] = counts.map(|count| count.int().filter(|_| is_single));
+    let change = |file: Value| {
+        let [name, kind] = file.fields(["path", "kind"]);
+        let kind = ChangeKind::ALL.iter().copied().find(|known| kind.text().is(known.name()));
+        Some(Change { path: path(name)?, kind, lines_added, lines_removed, moved_from: None })
+    };
+    End {
+        changes: files.exists().then(|| files.items().filter_map(change).collect()),
+        ..End::new(Status::Ok)
+    }
+}

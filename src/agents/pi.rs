@@ -1,0 +1,153 @@
+//! pi: a header, then one record per message.
+
+use super::{
+    Agent, Decoder, Facts, Role, command, count_diff, http_status, id, last_line, millis, new_call, path,
+    plain_tool, stem, unknown,
+};
+use crate::fact::{Action, Change, ChangeKind, End, Fact, Status};
+use crate::hash;
+use crate::json::{Text, Value};
+use crate::time::Time;
+use std::path::Path;
+
+pub const AGENT: Agent = Agent {
+    name: "pi",
+    help: "only pi",
+    roots: &[".pi/agent"],
+    variable: ("PI_CODING_AGENT_DIR", ""),
+    places: &["sessions"],
+    skipped: &[],
+    role: |_, name| name.ends_with(".jsonl").then_some(Role::Log),
+    decoder,
+    claim: |_, _| None,
+};
+
+/// Only the first three are looked into.
+#[rustfmt::skip]
+const RECORDS: &[&str] = &[
+    "message", "session", "compaction",
+    "branch_summary", "context_edit", "custom", "custom_message", "label", "model_change", "session_info",
+    "thinking_level_change", "usage",
+];
+const ROLES: &[&str] = &["assistant", "toolResult", "user", "bashExecution", "system", "custom"];
+const SHELLS: &[&str] = &["bash", "powershell"];
+const PLAIN_TOOLS: &[&str] = &["find", "grep", "ls", "tool_search"];
+
+fn decoder(log: &Path, facts: &mut Facts) -> Box<dyn Decoder> {
+    facts.extend(stem(log).split_once('_').map(|(_time, session)| Fact::Session(session.into())));
+    Box::new(Pi::default())
+}
+
+#[derive(Default)]
+struct Pi {
+    /// While a fork's copied history goes by: when the fork was made. Copies keep their older stamps.
+    forked: Option<Time>,
+    /// The last request failed. Each retry that fails is logged too, and is the same failure.
+    is_failing: bool,
+}
+
+impl Decoder for Pi {
+    fn record(&mut self, record: Value, facts: &mut Facts) {
+        let [kind, own_id, stamp, message] = record.fields(["type", "id", "timestamp", "message"]);
+        let at = stamp.text().time();
+        self.forked = self.forked.filter(|&forked| at.is_some_and(|at| at < forked));
+        if self.forked.is_some() {
+            return;
+        }
+        // An id has only eight digits.
+        facts.push(Fact::Record { at, key: hash::mix(own_id.text().hash(), stamp.text().hash()) });
+        match kind.text().among(RECORDS) {
+            Some("message") => self.message(message, facts),
+            Some("session") => {
+                let [cwd, parent] = record.fields(["cwd", "parentSession"]);
+                facts.extend(id(own_id).map(Fact::Session));
+                facts.extend(path(cwd).map(Fact::Directory));
+                self.forked = at.filter(|_| parent.exists());
+            }
+            Some("compaction") => facts.push(Fact::Compacted { tokens_dropped: None }),
+            Some(_) => {}
+            None => facts.push(unknown("record", kind)),
+        }
+    }
+}
+
+impl Pi {
+    fn message(&mut self, message: Value, facts: &mut Facts) {
+        let role = message.get("role");
+        match role.text().among(ROLES) {
+            Some("assistant") => self.assistant(message, facts),
+            Some("toolResult") => result(message, facts),
+            Some("user") => {
+                self.is_failing = false;
+                facts.extend([Fact::TurnBegan, Fact::Typed]);
+            }
+            Some("bashExecution") => facts.push(Fact::Typed),
+            Some(_) => {}
+            None => facts.push(unknown("record", role)),
+        }
+    }
+
+    fn assistant(&mut self, message: Value, facts: &mut Facts) {
+        let [content, stop] = message.fields(["content", "stopReason"]);
+        let stop = stop.text().among(&["error", "aborted"]);
+        let was_failing = std::mem::replace(&mut self.is_failing, stop == Some("error"));
+        let blocks = |kind| content.items().filter(move |block| block.get("type").text().is(kind));
+        // The calls in a message that was cut off are never run.
+        match stop {
+            Some("aborted") => facts.push(Fact::TurnEnded(Status::Interrupted, None)),
+            Some(_) if was_failing => {}
+            Some(_) => facts.push(Fact::ApiFailed(http_status(message.get("errorMessage").text()))),
+            None => {
+                facts.push(Fact::Working);
+                facts.extend(blocks("thinking").next().map(|_| Fact::Thought { id: None, duration: None }));
+                if blocks("toolCall").next().is_none() {
+                    facts.push(Fact::TurnEnded(Status::Ok, None));
+                }
+                blocks("toolCall").for_each(|block| call(block, facts));
+            }
+        }
+    }
+}
+
+fn call(block: Value, facts: &mut Facts) {
+    let [call, name, arguments] = block.fields(["id", "name", "arguments"]);
+    let file = || path(arguments.get("path"));
+    let action = match name.text().among(&["read", "write", "edit"]) {
+        Some("read") => file().map(Action::Read),
+        Some(_) => file().map(Action::edit),
+        None if name.text().among(SHELLS).is_some() => command(arguments.get("command")),
+        None => plain_tool(name, PLAIN_TOOLS, name.text().starts_with("mcp__"), facts),
+    };
+    facts.push(Fact::CallBegan(new_call(call, name, action)));
+}
+
+fn result(message: Value, facts: &mut Facts) {
+    let [call, name, failed, duration, content, details] =
+        message.fields(["toolCallId", "toolName", "isError", "durationMs", "content", "details"]);
+    let is_shell = name.text().among(SHELLS).is_some();
+    let end = match failed.is_true() {
+        true => failure(last_line(content.first().get("text").text()), is_shell),
+        false if is_shell => End::exited(0),
+        false if name.text().is("edit") => {
+            End { changes: Some(vec![edited(details.get("diff"))]), ..End::new(Status::Ok) }
+        }
+        false => End::new(Status::Ok),
+    };
+    facts.push(Fact::CallEnded(call.text().key(), End { duration: millis(duration), ..end }));
+}
+
+fn failure(verdict: Text, is_shell: bool) -> End {
+    match verdict.after("Command exited with code ").and_then(Text::int) {
+        Some(code) if is_shell => End::exited(code),
+        _ if verdict.is("Command aborted") || verdict.is("Operation aborted") => {
+            End::new(Status::Interrupted)
+        }
+        _ => End::new(Status::Error),
+    }
+}
+
+fn edited(diff: Value) -> Change {
+    let (lines_added, lines_removed) =
+        if diff.is_text() { count_diff(diff.text().lines()) } else { (None, None) };
+    Change { kind: Some(ChangeKind::Edit), lines_added, lines_removed, ..Change::default() }
+}

@@ -1,0 +1,263 @@
+//! Cases that the recordings do not hold.
+
+use super::{Agent, Role, copilot, gemini, pi, qwen};
+use crate::event::{Event, Outcome, What};
+use crate::json::{Piece, Scanner};
+use crate::time::Time;
+use crate::watch::Transcript;
+use std::path::Path;
+
+fn describe(event: Event) -> Option<String> {
+    let verdict = |outcome: Outcome| {
+        let code = outcome.exit_code.map(|code| format!(" {code}")).unwrap_or_default();
+        format!("{}{code}", outcome.status.map_or("ended", |status| status.name()))
+    };
+    let words = match event.what {
+        What::TurnStart { typed } => if typed { "typed" } else { "turn" }.into(),
+        What::TurnEnd { status, .. } => format!("turn {}", status.name()),
+        What::CommandStart(call) => format!("$ {}", call.label()),
+        What::CommandEnd { call, outcome } => format!("{}: {}", call.label(), verdict(outcome)),
+        What::ToolEnd { failure, outcome, .. } => format!("{}: {}", failure?, verdict(outcome)),
+        What::FileChange(change) => {
+            let from = change.moved_from.map(|from| format!(" from {from}")).unwrap_or_default();
+            format!("wrote {}{from}", change.path)
+        }
+        What::ApiError { http_status } => format!("api {}", http_status.unwrap_or_default()),
+        What::Compact { .. } => "compacted".into(),
+        _ => return None,
+    };
+    Some(if event.origin.subagent.is_some() { format!("({words})") } else { words })
+}
+
+/// The events of a log. Records are written with `'` for `"`, and `@` stands for a new id and the next time.
+fn story(agent: &Agent, log: &str, records: &[&str]) -> String {
+    let mut transcript = Transcript::new(agent, Path::new(log), Time(0), false);
+    let mut told = Vec::new();
+    for (number, record) in records.iter().enumerate() {
+        let own =
+            format!("'id':'r{number}','uuid':'r{number}','timestamp':'2027-01-02T16:00:00.{number:03}Z'");
+        let line = record.replace('@', &own).replace('\'', "\"");
+        Scanner::default().split(line.as_bytes(), true, &mut |piece, _| match piece {
+            Piece::Record(record) => told.extend(transcript.record(record).filter_map(describe)),
+            _ => panic!("not JSON: {line}"),
+        });
+    }
+    told.join(", ")
+}
+
+#[test]
+fn only_logs_and_claims_have_a_role() {
+    for (agent, file, role) in [
+        (&gemini::AGENT, "tmp/api/chats/session-1.jsonl", Some(Role::Log)),
+        (&gemini::AGENT, "tmp/api/chats/parent/child.jsonl", Some(Role::Log)),
+        (&gemini::AGENT, "tmp/api/logs.json", None),
+        (&gemini::AGENT, "tmp/api/logs/session-1.jsonl", None),
+        (&copilot::AGENT, "session-state/s/inuse.32.lock", Some(Role::Claim)),
+        (&copilot::AGENT, "session-state/s/inuse.me.lock", None),
+        (&copilot::AGENT, "session-state/s/workspace.yaml", None),
+        (&qwen::AGENT, "projects/api/chats/s.runtime.json", Some(Role::Claim)),
+        (&qwen::AGENT, "projects/api/subagents/s/agent-a.jsonl", Some(Role::Log)),
+        (&qwen::AGENT, "projects/api/usage_record.jsonl", None),
+        (&qwen::AGENT, "sessions/54.json", None),
+    ] {
+        let (folder, name) = file.rsplit_once('/').unwrap();
+        assert_eq!((agent.role)(Path::new(folder), name), role, "{file}");
+    }
+    assert_eq!(qwen::AGENT.places, ["projects"], "the files in sessions/ hold a token");
+}
+
+const GEMINI_LOG: &str = "tmp/api/chats/session-2027-01-02T16-00-0a1b2c3d.jsonl";
+const PROMPT: &str = "{@,'type':'user','content':[{'text':'go'}]}";
+const UPDATED: &str = "{'$set':{'lastUpdated':'2027-01-02T16:00:00.000Z'}}";
+const REPLY: &str = "{@,'type':'gemini','content':'done'}";
+
+fn gemini_command(status: &str, response: &str) -> String {
+    format!(
+        "{{@,'type':'gemini','content':'','toolCalls':[{{'id':'c','name':'run_shell_command','status':'{status}',\
+         'args':{{'command':'make'}},'result':[{{'functionResponse':{{'response':{{{response}}}}}}}]}}]}}"
+    )
+}
+
+#[test]
+fn gemini_commands_end_as_their_trailer_says() {
+    for (status, response, wanted) in [
+        ("success", r"'output':'Output: Exit Code: 9\nProcess Group PGID: 4'", "ok 0"),
+        ("success", r"'output':'Output: a\nExit Code: 9\nb\nProcess Group PGID: 4'", "ok 0"),
+        ("success", r"'output':'Output: a\nExit Code: 2'", "error 2"),
+        (
+            "success",
+            r"'output':'Output: a\nExit Code: 2\nBackground PIDs: 5, 6\nProcess Group PGID: 4'",
+            "error 2",
+        ),
+        ("success", r"'output':'Output: a\nSignal: 9\nProcess Group PGID: 4\n</untrusted_context>'", "error"),
+        ("success", r"'output':'<untrusted_context>\nCommand was automatically cancelled because'", "error"),
+        ("success", "'output':'Command was cancelled by user before it could complete.'", "interrupted"),
+        ("success", "'output':'something else'", "ok"),
+        ("error", "'error':'Tool execution denied by policy.'", "denied"),
+    ] {
+        let call = gemini_command(status, response);
+        let told = story(&gemini::AGENT, GEMINI_LOG, &[PROMPT, UPDATED, &call, &call]);
+        assert_eq!(told, format!("typed, $ make, make: {wanted}"), "{response}");
+    }
+}
+
+#[test]
+fn gemini_turns_are_only_those_that_happened() {
+    let context = "{@,'type':'user','content':[{'text':'<session_context>'}]}";
+    let later = "{'id':'x','timestamp':'2027-01-02T16:05:00.000Z','type':'user','content':'go'}";
+    let cancelled = "{@,'type':'info','content':'Request cancelled.'}";
+    let (scheduled, cut) = (gemini_command("scheduled", ""), gemini_command("cancelled", ""));
+    let cases: [(&[&str], &str); _] = [
+        (&[PROMPT, UPDATED], "typed"),
+        (&[PROMPT, UPDATED, REPLY, &scheduled], "typed, $ make"),
+        (&[PROMPT, UPDATED, REPLY, PROMPT, UPDATED], "typed, turn ok, typed"),
+        // A resume, then a compaction whose last copy is a prompt.
+        (&["{'$set':{'sessionId':'s'}}", PROMPT, UPDATED], "typed"),
+        (&["{'$set':{'sessionId':'s'}}", PROMPT, PROMPT, "{'$patch':{}}", UPDATED], ""),
+        // A copy of the history whose closing record is lost.
+        (&[context, UPDATED, PROMPT, UPDATED, later, UPDATED], "typed"),
+        (&[PROMPT, UPDATED, REPLY, cancelled, &cut], "typed, turn interrupted, $ make, make: interrupted"),
+        (&[PROMPT, UPDATED, "{@,'type':'error','content':'Unknown command: /x'}"], "typed"),
+        (
+            &[PROMPT, UPDATED, "{@,'type':'error','content':'[API Error: timed out]'}"],
+            "typed, api 0, turn error",
+        ),
+    ];
+    for (records, wanted) in cases {
+        assert_eq!(story(&gemini::AGENT, GEMINI_LOG, records), wanted, "{records:?}");
+    }
+}
+
+#[test]
+fn copilot_calls_end_wherever_their_outcome_is_logged() {
+    let record = |kind: &str, data: &str| format!("{{@,'type':'{kind}','data':{{{data}}}}}");
+    let start = |call: &str, tool: &str, arguments: &str| {
+        record(
+            "tool.execution_start",
+            &format!("'toolCallId':'{call}','toolName':'{tool}','arguments':{arguments}"),
+        )
+    };
+    let end =
+        |call: &str, rest: &str| record("tool.execution_complete", &format!("'toolCallId':'{call}',{rest}"));
+    let by_subagent = |record: &str| record.replace('@', "@,'agentId':'a'");
+    let (make, test) = (start("m", "bash", "{'command':'make'}"), start("t", "bash", "{'command':'test'}"));
+    let goes_on = "'success':true,'result':{'content':'<command started in background with shellId: dev>'}";
+    let asked = record("permission.requested", "'permissionRequest':{'toolCallId':'m'}");
+    let decided =
+        |kind| record("permission.completed", &format!("'toolCallId':'m','result':{{'kind':'{kind}'}}"));
+    let notice =
+        |shell| record("system.notification", &format!("'kind':{{'shellId':'{shell}','exitCode':2}}"));
+    let abort = record("abort", "");
+    let (stop, poll) =
+        (start("s", "stop_bash", "{'shellId':'dev'}"), start("p", "read_bash", "{'shellId':'dev'}"));
+    let cases: [(&[&str], &str); _] = [
+        (&[&end("m", goes_on), &notice("other")], ""),
+        (&[&end("m", goes_on), &notice("dev"), &notice("dev")], ", make: error 2"),
+        (&[&end("m", goes_on), &poll, &end("p", goes_on), &notice("dev")], ", make: error 2"),
+        (&[&end("m", goes_on), &stop, &end("s", "'success':true")], ", make: ended"),
+        (&[&end("m", goes_on), &abort], ", turn interrupted"),
+        (&[&end("m", &format!("{goes_on},'shellExecution':{{'exitCode':0}}"))], ", make: ok 0"),
+        (
+            &[&end("m", r"'success':true,'result':{'content':'a\n<exited with exit code 7>'}")],
+            ", make: error 7",
+        ),
+        (&[&asked, &decided("denied-interactively-by-user"), &end("m", "'success':false")], ", make: denied"),
+        (&[&asked, &decided("cancelled"), &abort], ", make: denied, turn interrupted"),
+        (&[&asked, &decided("approved-for-session"), &abort], ", make: interrupted, turn interrupted"),
+        (&[&by_subagent(&test), &by_subagent(&abort)], ", ($ test), (test: interrupted)"),
+        (
+            &[&by_subagent(&test), &abort],
+            ", ($ test), (test: interrupted), make: interrupted, turn interrupted",
+        ),
+        (&[&record("session.resume", "")], ", make: interrupted, turn interrupted"),
+        (&[&record("session.resume", "'sessionWasActive':true")], ""),
+        (&[&record("session.compaction_complete", "'success':false")], ""),
+        (
+            &[
+                &start(
+                    "e",
+                    "apply_patch",
+                    r"'*** Begin Patch\n*** Update File: /a\n*** Move to: /b\n*** End Patch'",
+                ),
+                &end("e", "'success':true"),
+            ],
+            ", wrote /b from /a",
+        ),
+    ];
+    for (records, wanted) in cases {
+        let told = story(&copilot::AGENT, "session-state/s/events.jsonl", &[&[&*make], records].concat());
+        assert_eq!(told, format!("turn, $ make{wanted}"), "{records:?}");
+    }
+}
+
+#[test]
+fn qwen_tells_each_prompt_and_failure_once() {
+    let system = |subtype: &str, payload: &str| {
+        format!("{{@,'type':'system','subtype':'{subtype}','systemPayload':{{{payload}}}}}")
+    };
+    let api_error = |rest: &str| {
+        system(
+            "ui_telemetry",
+            &format!("'uiEvent':{{'event.name':'qwen-code.api_error','status_code':429{rest}}}"),
+        )
+    };
+    let prompt = "{@,'type':'user','provenance':'real_user'}";
+    let call = "{@,'type':'assistant','message':{'parts':[\
+                {'functionCall':{'id':'c','name':'run_shell_command','args':{'command':'make'}}}]}}";
+    let result = |error: &str, verdict: &str| {
+        format!(
+            "{{@,'type':'tool_result','toolCallResult':{{{verdict}}},'message':{{'parts':[{{'functionResponse':\
+             {{'id':'c','name':'run_shell_command','response':{{'error':'{error}'}}}}}}]}}}}"
+        )
+    };
+    let killed = result(r"Output: a\nExit Code: (none)\nSignal: 9\nProcess Group PGID: 4", "");
+    let cases: [(&[&str], &str); _] = [
+        (&[&system("slash_command", "'phase':'invocation','sentToModel':true"), prompt], "typed"),
+        (&["{@,'type':'user','provenance':'system','subtype':'notification'}", call], "turn, $ make"),
+        (&[prompt, &api_error(""), &api_error("")], "typed, api 429, turn error"),
+        (
+            &[prompt, &api_error(""), prompt, &api_error("")],
+            "typed, api 429, turn error, typed, api 429, turn error",
+        ),
+        (&[prompt, &api_error(",'subagent_id':'a'"), call], "typed, (api 429), $ make"),
+        (&[call, &killed], "turn, $ make, make: error"),
+        (
+            &[call, &result("no", "'status':'error','errorType':'execution_denied'")],
+            "turn, $ make, make: denied",
+        ),
+        (
+            &[call, &result("[Operation Cancelled] Reason: User did not allow tool call", "")],
+            "turn, $ make, make: denied, turn interrupted",
+        ),
+    ];
+    for (records, wanted) in cases {
+        assert_eq!(story(&qwen::AGENT, "projects/api/chats/s.jsonl", records), wanted, "{records:?}");
+    }
+}
+
+#[test]
+fn pi_shows_neither_copies_nor_calls_that_never_ran() {
+    let message = |fields: &str| format!("{{@,'type':'message','message':{{{fields}}}}}");
+    let prompt = message("'role':'user'");
+    let reply = |stop: &str| {
+        message(&format!(
+            "'role':'assistant','stopReason':'{stop}','errorMessage':'503 busy','content':[\
+             {{'type':'toolCall','id':'c','name':'bash','arguments':{{'command':'make'}}}}]"
+        ))
+    };
+    let timed_out = message(
+        "'role':'toolResult','toolCallId':'c','toolName':'bash','isError':true,\
+         'content':[{'text':'Command exited with code 9\\n\\nCommand timed out after 5 seconds'}]",
+    );
+    let fork =
+        "{'type':'session','id':'s','timestamp':'2027-01-02T16:00:00.003Z','parentSession':'/old.jsonl'}";
+    let cases: [(&[&str], &str); _] = [
+        (&[&prompt, &reply("aborted")], "typed, turn interrupted"),
+        (&[&prompt, &reply("error"), &reply("error")], "typed, api 503, turn error"),
+        (&[&prompt, &reply("toolUse"), &timed_out], "typed, $ make, make: error"),
+        (&[fork, &prompt, &reply("toolUse"), &prompt], "typed"),
+    ];
+    for (records, wanted) in cases {
+        assert_eq!(story(&pi::AGENT, "sessions/api/1_s.jsonl", records), wanted, "{records:?}");
+    }
+}
