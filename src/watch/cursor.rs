@@ -89,11 +89,12 @@ pub(super) fn encode(start: Time, shown: &Shown, positions: &[Position], now: Ti
     let mut out = format!("{MAGIC}{VERSION}\nstart {} {}\n", time(start), time(forgotten));
     for position in positions {
         let Position { stat: Stat { file, size, modified }, name, offset, .. } = *position;
-        let fingerprint = position.fingerprint.map_or("-".into(), |hash| format!("{hash:x}"));
+        let [fingerprint, last] = [position.fingerprint, position.last]
+            .map(|hash| hash.map_or("-".into(), |hash| format!("{hash:x}")));
         let times = [modified, position.newest, position.not_before, position.last_found].map(time).join(" ");
         _ = writeln!(
             out,
-            "log {file:x} {name:x} {fingerprint} {size} {offset} {} {times}",
+            "log {file:x} {name:x} {fingerprint} {last} {size} {offset} {} {times}",
             position.phase.name()
         );
     }
@@ -115,6 +116,7 @@ pub fn decode(bytes: &[u8]) -> Result<Saved, String> {
 
 fn parse(text: &str) -> Option<Saved> {
     let hex = |word| u64::from_str_radix(word, 16).ok();
+    let optional = |word| if word == "-" { Some(None) } else { hex(word).map(Some) };
     let time = |word: &str| if word == "-" { Some(Time::MIN) } else { word.parse().ok().map(Time) };
     let (body, checksum) = text.strip_suffix('\n')?.rsplit_once("end ")?;
     let mut saved = Saved { start: Time::MIN, shown: Shown::default(), positions: Vec::new() };
@@ -129,6 +131,7 @@ fn parse(text: &str) -> Option<Saved> {
                 file,
                 name,
                 fingerprint,
+                last,
                 size,
                 offset,
                 phase,
@@ -141,7 +144,8 @@ fn parse(text: &str) -> Option<Saved> {
                     stat: Stat { file: hex(file)?, size: size.parse().ok()?, modified: time(modified)? },
                     name: hex(name)?,
                     offset: offset.parse().ok()?,
-                    fingerprint: if fingerprint == "-" { None } else { Some(hex(fingerprint)?) },
+                    fingerprint: optional(fingerprint)?,
+                    last: optional(last)?,
                     phase: Phase::from_name(phase)?,
                     newest: time(newest)?,
                     not_before: time(not_before)?,
@@ -171,6 +175,7 @@ mod tests {
                 Position {
                     fingerprint,
                     phase,
+                    last: Some(number()).filter(|id| id % 2 == 0),
                     newest: Time(number() as i64),
                     ..Position::at_end(stat, number())
                 }

@@ -33,6 +33,8 @@ pub struct Position {
     pub phase: Phase,
     /// The latest stamp among its events.
     pub newest: Time,
+    /// The id of its last event. A retelling is over when it has come to that.
+    pub last: Option<u64>,
     /// Until it has first been read, events before this are not asked for.
     pub not_before: Time,
     pub last_found: Time,
@@ -59,6 +61,9 @@ pub struct Reading {
     pub in_doubt: Vec<Event>,
     /// The id and stamp of each event from before the offset.
     pub muted: Vec<(u64, Time)>,
+    /// The id of its last event, and whether the position's last event came by.
+    pub last: Option<u64>,
+    pub has_come_as_far: bool,
     pub problems: Vec<Problem>,
     pub spawns: Vec<Spawn>,
 }
@@ -73,6 +78,7 @@ impl Position {
             fingerprint: None,
             phase,
             newest: Time::MIN,
+            last: None,
             not_before,
             last_found: Time::MIN,
         }
@@ -147,6 +153,8 @@ impl Log {
                 Err(_) => {}
                 Ok(record) => {
                     for event in transcript.record(record).filter(|event| (plan.wanted)(&event.what)) {
+                        reading.last = Some(event.id);
+                        reading.has_come_as_far |= reading.last == position.last;
                         if in_doubt {
                             reading.in_doubt.push(event);
                         } else if is_new && event.at >= position.not_before {

@@ -156,12 +156,12 @@ impl Watcher {
                 events.push(Event { origin: origin.clone(), ..event });
             }
         }
-        let has_caught_up = position.newest != Time::MIN && newest >= position.newest;
-        if last_was_news || has_caught_up && position.phase == Phase::Retelling {
+        if last_was_news || reading.has_come_as_far && position.phase == Phase::Retelling {
             position.phase = Phase::Growing;
         }
         if position.phase != Phase::Retelling {
-            position.newest = position.newest.max(newest);
+            position.last = reading.last.or(position.last);
         }
+        position.newest = position.newest.max(newest);
     }
 }
