@@ -3,13 +3,15 @@
 use super::log::{Log, Phase, Position};
 use super::{Plan, Replay};
 use crate::hash;
-use crate::logs::{Found, Stat};
+use crate::logs::{Found, Reader, Stat};
 use crate::time::{DAY, Time};
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 /// A log that has been missing for this long is forgotten.
 const REMEMBERED: Duration = DAY.saturating_mul(30);
+/// How many of the logs that exist at the start get a fingerprint then. To open thousands would delay it.
+const FINGERPRINTED: usize = 128;
 
 #[derive(Default)]
 pub struct Ledger {
@@ -22,7 +24,7 @@ pub struct Ledger {
     /// The logs to read next.
     pub due: BTreeSet<u64>,
     /// A log found from now on is new, and not history.
-    pub started: bool,
+    started: bool,
 }
 
 /// The folder's name counts too if it is a UUID, or if the file's name has no digit and so holds no id.
@@ -39,6 +41,16 @@ impl Ledger {
         let mut ledger = Ledger { started: true, ..Ledger::default() };
         positions.into_iter().for_each(|position| ledger.remember(position));
         ledger
+    }
+
+    /// Every log that is history has been found. The latest are the likeliest to change, and only a
+    /// fingerprint tells a rewrite from a record that was half written.
+    pub fn start(&mut self, plan: &Plan, reader: &mut Reader) {
+        if !std::mem::replace(&mut self.started, true) && plan.resumes() {
+            let mut passed: Vec<_> = self.logs.values_mut().filter(|log| log.position.offset > 0).collect();
+            passed.sort_by_cached_key(|log| log.stat.modified);
+            passed.into_iter().rev().take(FINGERPRINTED).for_each(|log| log.take_fingerprint(reader));
+        }
     }
 
     fn remember(&mut self, position: Position) {

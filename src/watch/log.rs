@@ -116,6 +116,13 @@ impl Log {
         reading
     }
 
+    /// Takes its fingerprint and decodes nothing. A log that cannot be read goes without.
+    pub fn take_fingerprint(&mut self, reader: &mut Reader) {
+        let file = logs::open(&self.path).ok().filter(|(_, stat)| stat.file == self.stat.file);
+        let taken = file.and_then(|(file, _)| reader.fingerprint(&file, self.position.offset).ok());
+        self.position.fingerprint = taken.map(|(fingerprint, _)| fingerprint);
+    }
+
     pub fn vanish(&mut self) {
         (self.stat, self.transcript, self.standings) = (self.position.stat, None, Vec::new());
     }
@@ -134,6 +141,12 @@ impl Log {
             };
         // Touched but no longer: something in the middle may have been written over.
         let is_touched = stat.size == position.stat.size && stat.modified != position.stat.modified;
+        // With no fingerprint, so may anything. Its stamp would then be later than the log's time was.
+        let unproven_after = position
+            .fingerprint
+            .is_none()
+            .then_some(position.stat.modified)
+            .filter(|_| stat != position.stat);
         if !is_intact {
             (position.offset, position.phase) = (0, Phase::Retelling);
         }
@@ -155,7 +168,7 @@ impl Log {
                     for event in transcript.record(record).filter(|event| (plan.wanted)(&event.what)) {
                         reading.last = Some(event.id);
                         reading.has_come_as_far |= reading.last == position.last;
-                        if in_doubt {
+                        if in_doubt || !is_new && unproven_after.is_some_and(|time| event.at > time) {
                             reading.in_doubt.push(event);
                         } else if is_new && event.at >= position.not_before {
                             reading.events.push(event);

@@ -95,7 +95,7 @@ impl Watcher {
             plan,
         };
         watcher.walk(now, |tree, see| tree.refresh(now, see));
-        watcher.ledger.started = true;
+        watcher.ledger.start(&watcher.plan, &mut watcher.reader);
         watcher
     }
 
