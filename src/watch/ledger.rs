@@ -142,10 +142,16 @@ impl Ledger {
         is_new
     }
 
+    /// A log that is still there was only not looked for, as when the machine slept or its clock was set.
     pub fn forget_missing(&mut self, now: Time) {
+        let known = self.logs.len() + self.absent.len();
         let is_kept = |position: &Position| now.since(position.last_found) < REMEMBERED;
-        self.logs.retain(|_, log| is_kept(&log.position));
+        self.logs.retain(|&file, log| {
+            is_kept(&log.position) || Stat::of(&log.path).is_ok_and(|stat| stat.file == file)
+        });
         self.absent.retain(|_, position| is_kept(position));
-        self.names.retain(|_, file| self.logs.contains_key(file) || self.absent.contains_key(file));
+        if self.logs.len() + self.absent.len() < known {
+            self.names.retain(|_, file| self.logs.contains_key(file) || self.absent.contains_key(file));
+        }
     }
 }

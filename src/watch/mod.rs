@@ -275,6 +275,7 @@ impl Watcher {
             log.standings.retain(|it| sessions.contains(it.origin.session.as_str()) && is_needed(it));
             !log.standings.is_empty()
         });
+        self.ledger.forget_missing(now);
         self.kin.keep_only(&sessions);
         self.sought.retain(|session| sessions.contains(session.as_str()));
         self.tidy.charge(before, now);
