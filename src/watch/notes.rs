@@ -1,33 +1,44 @@
-//! Whatever hides activity is told once per path and reason, when it happens.
+//! Whatever hides activity is told once per log and reason, when it happens.
 
 use super::log::Log;
+use crate::hash;
 use crate::logs::Problem;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
 pub struct Notes {
-    told: BTreeMap<PathBuf, BTreeSet<Problem>>,
+    /// By the hash of a path, and by file id: a log that was renamed or replaced is still the same log.
+    told: BTreeMap<u64, BTreeSet<Problem>>,
     pub untold: Vec<(PathBuf, Problem)>,
+}
+
+fn key(path: &Path) -> u64 {
+    hash::of(path.as_os_str().as_encoded_bytes())
 }
 
 impl Notes {
     pub fn add(&mut self, path: &Path, problem: Problem) {
-        // The tree reports a folder each time that it becomes unreadable, and no more often.
-        if matches!(problem, Problem::UnreadableFolder(_))
-            || self.told.entry(path.into()).or_default().insert(problem.clone())
-        {
-            self.untold.push((path.into(), problem));
-        }
+        self.tell(&[key(path)], path, problem);
     }
 
     pub fn after_reading(&mut self, log: &Log, problems: Vec<Problem>) {
+        let keys = [key(&log.path), log.stat.file];
         // Once it has been read, becoming unreadable is news again.
-        if let Some(told) = self.told.get_mut(&log.path) {
-            told.retain(|problem| {
-                !matches!(problem, Problem::UnreadableLog(_)) || problems.contains(problem)
-            });
+        let holds =
+            |problem: &Problem| !matches!(problem, Problem::UnreadableLog(_)) || problems.contains(problem);
+        for key in keys {
+            self.told.entry(key).and_modify(|told| told.retain(holds));
         }
-        problems.into_iter().for_each(|problem| self.add(&log.path, problem));
+        problems.into_iter().for_each(|problem| self.tell(&keys, &log.path, problem));
+    }
+
+    fn tell(&mut self, keys: &[u64], path: &Path, problem: Problem) {
+        let known =
+            keys.iter().filter(|&&key| !self.told.entry(key).or_default().insert(problem.clone())).count();
+        // The tree reports a folder each time that it becomes unreadable, and no more often.
+        if known == 0 || matches!(problem, Problem::UnreadableFolder(_)) {
+            self.untold.push((path.into(), problem));
+        }
     }
 }
