@@ -97,14 +97,16 @@ impl Watcher {
         // Anything later would be among the ids that are remembered.
         let horizon = self.start.max(self.shown.forgotten);
         let is_suspect = |event: &&Event| event.at <= horizon && !self.shown.contains(event.id);
-        let copying = batch.iter().filter(|(log, _)| log.position.phase == Phase::Copying);
+        let (copying, settled): (Vec<_>, Vec<_>) = batch.iter().partition(|(log, reading)| {
+            log.position.phase == Phase::Copying && reading.events.iter().any(|event| is_suspect(&event))
+        });
         let suspects: Vec<&Event> =
-            copying.flat_map(|(_, reading)| &reading.events).filter(is_suspect).collect();
+            copying.iter().flat_map(|(_, reading)| &reading.events).filter(is_suspect).collect();
         let Some(earliest) = suspects.iter().map(|event| event.at).min() else { return HashSet::new() };
         let ids: HashSet<u64> = suspects.iter().map(|event| event.id).collect();
         let sources: HashSet<&str> = suspects.iter().map(|event| event.origin.source).collect();
 
-        let settled = batch.iter().map(|(log, _)| log).filter(|log| log.position.phase != Phase::Copying);
+        let settled = settled.iter().map(|(log, _)| log);
         let neighbours = self.ledger.logs.values().chain(settled).filter(|log| {
             sources.contains(log.agent.name) && log.touched.max(log.position.newest) + CLOCK_SKEW >= earliest
         });
