@@ -19,8 +19,8 @@ pub struct Ledger {
     pub logs: HashMap<u64, Box<Log>>,
     /// Of logs that a cursor knows but have not been found, and of compressed ones.
     absent: HashMap<u64, Position>,
-    /// The file that last had each name.
-    names: HashMap<u64, u64>,
+    /// Each name, with each file that has had it.
+    names: BTreeSet<(u64, u64)>,
     /// The logs to read next.
     pub due: BTreeSet<u64>,
     /// A log found from now on is new, and not history.
@@ -54,11 +54,19 @@ impl Ledger {
     }
 
     fn remember(&mut self, position: Position) {
-        self.names.insert(position.name, position.stat.file);
+        self.names.insert((position.name, position.stat.file));
         self.absent.insert(position.stat.file, position);
     }
 
-    /// In a fixed order, in which the last of several namesakes is the one most recently written.
+    /// Of the files that have had this name, the one that came furthest.
+    fn namesake(&self, name: u64) -> Option<Position> {
+        let files = self.names.range((name, 0)..=(name, u64::MAX));
+        let position =
+            |(_, file): &(u64, u64)| self.logs.get(file).map(|log| &log.position).or(self.absent.get(file));
+        files.filter_map(position).max_by_key(|position| (position.newest, position.stat.modified)).copied()
+    }
+
+    /// In a fixed order.
     pub fn positions(&self) -> Vec<Position> {
         let mut all: Vec<_> =
             self.logs.values().map(|log| log.position).chain(self.absent.values().copied()).collect();
@@ -74,7 +82,7 @@ impl Ledger {
         let (folder, name) = (found.folder.as_os_str().as_encoded_bytes(), found.name.as_encoded_bytes());
         if path.len() != folder.len() + 1 + name.len() || !path.starts_with(folder) || !path.ends_with(name) {
             (log.path, log.position.name) = (found.path(), name_of(found));
-            self.names.insert(log.position.name, file);
+            self.names.insert((log.position.name, file));
             // If it was missed under its old name, its state is gone.
             self.due.extend((log.standings.is_empty() && plan.joins(log.touched, now)).then_some(file));
         }
@@ -90,18 +98,13 @@ impl Ledger {
         (log.stat, log.touched) = (stat, log.touched.max(stat.modified.min(now)));
         if log.has_changed() {
             self.due.insert(stat.file);
-            self.names.insert(log.position.name, stat.file);
         }
     }
 
     fn adopt(&mut self, found: &Found, plan: &Plan, start: Time, now: Time) {
         let (stat, name) = (found.stat, name_of(found));
-        let namesake = self
-            .names
-            .get(&name)
-            .and_then(|file| self.logs.get(file).map(|log| log.position).or(self.absent.get(file).copied()));
         let since = if let Replay { since: Some(since), .. } = plan.replay { since } else { Time::MIN };
-        let position = match (self.absent.remove(&stat.file), namesake) {
+        let position = match (self.absent.remove(&stat.file), self.namesake(name)) {
             (Some(own), _) => own,
             _ if !self.started && plan.replays(stat, now) => {
                 Position::at_start(stat, name, Phase::Growing, since)
@@ -125,21 +128,21 @@ impl Ledger {
             standings: Vec::new(),
         };
         self.due.extend((log.has_changed() || plan.joins(touched, now)).then_some(stat.file));
-        self.names.insert(name, stat.file);
+        self.names.insert((name, stat.file));
         self.logs.insert(stat.file, Box::new(log));
     }
 
     /// Keeps its name, so that its history is not news when it is unpacked. Returns whether the name is new.
     pub fn found_compressed(&mut self, found: &Found, now: Time) -> bool {
         let name = name_of(found);
-        let is_new = !self.names.contains_key(&name);
+        let namesake = self.namesake(name);
         let position = Position { last_found: now, ..Position::at_end(found.stat, name) };
-        match self.names.get(&name).and_then(|file| self.absent.get_mut(file)) {
+        match namesake.and_then(|known| self.absent.get_mut(&known.stat.file)) {
             Some(known) => known.last_found = now,
-            None if is_new => self.remember(position),
+            None if namesake.is_none() => self.remember(position),
             None => {}
         }
-        is_new
+        namesake.is_none()
     }
 
     /// A log that is still there was only not looked for, as when the machine slept or its clock was set.
@@ -151,7 +154,7 @@ impl Ledger {
         });
         self.absent.retain(|_, position| is_kept(position));
         if self.logs.len() + self.absent.len() < known {
-            self.names.retain(|_, file| self.logs.contains_key(file) || self.absent.contains_key(file));
+            self.names.retain(|(_, file)| self.logs.contains_key(file) || self.absent.contains_key(file));
         }
     }
 }
