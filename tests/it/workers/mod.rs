@@ -29,7 +29,7 @@ fn read(sandbox: &Sandbox, path: &str) -> String {
 
 /// Puts a shell script in the sandbox's `bin`. A child writes it: a file that a thread here
 /// has open for writing may be inherited by another test's child, and then cannot be run.
-fn install(sandbox: &Sandbox, name: &str, script: &str) {
+pub fn install(sandbox: &Sandbox, name: &str, script: &str) {
     let write = r#"mkdir -p bin && printf '#!/bin/sh\n%s\n' "$1" > "bin/$0""#;
     Ran::of(sandbox.program("sh").args(["-c", write, name, script])).exits(0);
     fs::set_permissions(sandbox.root.join("bin").join(name), fs::Permissions::from_mode(0o755)).unwrap();

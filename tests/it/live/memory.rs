@@ -1,0 +1,67 @@
+//! What a watcher holds follows the sessions in use, and not the time that it has run.
+
+use super::{label, plan};
+use crate::logs::{Claude, Codex};
+use crate::sandbox::Sandbox;
+use agentwatch::recent::LIMIT;
+use agentwatch::time::{DAY, Time};
+use agentwatch::watch::Watcher;
+use std::time::Duration;
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+/// Steps through two days, which is time for every recurring job however busy the processor is.
+fn two_days(watcher: &mut Watcher, now: &mut Time) -> Vec<String> {
+    let step = |_| {
+        *now = *now + HOUR;
+        watcher.step(*now)
+    };
+    (0..48).flat_map(step).map(|event| label(&event)).collect()
+}
+
+#[test]
+fn a_stale_log_gives_its_state_back_and_regains_it() {
+    for agent in [Claude, Codex] {
+        let sandbox = Sandbox::new();
+        let log = sandbox.log(agent, &[]);
+        log.append(log.call("make"));
+        let mut now = Time::now();
+        let mut watcher = Watcher::new(plan(&sandbox, HOUR), None, now);
+        assert!(watcher.step(now).is_empty() && watcher.has_read_any());
+        assert!(two_days(&mut watcher, &mut now).is_empty() && !watcher.has_read_any());
+        log.append(log.result("make", 1));
+        assert_eq!(two_days(&mut watcher, &mut now), ["end of make"]);
+    }
+}
+
+/// A call that is no longer held cannot be paired, so the ends count the calls that are.
+#[test]
+fn calls_that_never_end_do_not_pile_up() {
+    for agent in [Claude, Codex] {
+        let (sandbox, mut now) = (Sandbox::new(), Time::now());
+        let mut watcher = Watcher::new(plan(&sandbox, DAY * 7), None, now);
+        let log = sandbox.log(agent, &[]);
+        let commands: Vec<String> = (0..LIMIT * 3).map(|number| format!("job {number}")).collect();
+        log.append(commands.iter().map(|command| log.call(command)).collect::<String>());
+        assert_eq!(two_days(&mut watcher, &mut now), commands);
+        // Codex's item is left out, since it needs no call to be paired with.
+        let result = |command: &String| log.result(command, 0).lines().last().unwrap().to_owned() + "\n";
+        log.append(commands.iter().map(result).collect::<String>());
+        let newest = commands[LIMIT * 2..].iter().map(|command| format!("end of {command}"));
+        assert_eq!(two_days(&mut watcher, &mut now), newest.collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_long_sleep_forgets_the_deleted_logs_and_no_others() {
+    let sandbox = Sandbox::new();
+    let [kept, deleted] = [Claude, Codex].map(|agent| sandbox.log(agent, &["old"]));
+    let mut now = Time::now() + DAY;
+    let mut watcher = Watcher::new(plan(&sandbox, HOUR), None, now);
+    std::fs::remove_file(deleted.path).unwrap();
+    now = now + DAY * 90;
+    let cursor = watcher.save(now).unwrap();
+    assert_eq!(cursor.lines().filter(|line| line.starts_with("log ")).count(), 1, "{cursor}");
+    kept.append(kept.call("new"));
+    assert_eq!(two_days(&mut watcher, &mut now), ["new"]);
+}

@@ -1,0 +1,131 @@
+//! The `?` line, and the events about a session's state.
+
+use super::{Process, label, plan, shows, sidecar};
+use crate::logs::{CANARY, Claude, Codex, Log};
+use crate::sandbox::{Following, Sandbox};
+use agentwatch::event::What;
+use agentwatch::time::{DAY, Time};
+use agentwatch::watch::{Plan, States, Watcher};
+use std::fs;
+use std::time::Duration;
+
+/// A Claude Code session in the middle of a turn, and its process.
+fn busy(sandbox: &Sandbox) -> (Log, Process) {
+    let (log, process) = (sandbox.log(Claude, &[]), Process::asleep(sandbox));
+    log.append(log.ago(5).prompt());
+    log.clock.set(None);
+    sidecar(sandbox, &log, process.0.id(), "busy");
+    (log, process)
+}
+
+#[test]
+fn each_wait_is_one_line() {
+    let sandbox = Sandbox::new();
+    let (log, process) = busy(&sandbox);
+    let feed = sandbox.follow(&["--json", "--only", "wait"]).started();
+    let mut expected = Vec::new();
+    for (word, call, line) in [
+        ("permission prompt", log.call("git push"), "wait: approval: git push"),
+        ("permission prompt", log.result("git push", 0) + &log.call("git push"), "wait: approval: git push"),
+        (
+            "input needed",
+            log.result("git push", 0) + &log.tool("ask", "AskUserQuestion", ""),
+            "wait: question",
+        ),
+        ("dialog open", log.answer("ask", ""), "wait: dialog"),
+    ] {
+        log.append(call);
+        sidecar(&sandbox, &log, process.0.id(), word);
+        expected.push(line);
+        assert!(!shows(&feed, &expected).out.contains(CANARY));
+    }
+}
+
+#[test]
+fn a_wait_from_before_the_start_is_shown_and_rings_only_on_request() {
+    let sandbox = Sandbox::new();
+    let (log, process) = busy(&sandbox);
+    log.append(log.ago(2).call("rm -r build"));
+    log.clock.set(None);
+    sidecar(&sandbox, &log, process.0.id(), "permission prompt");
+    for (args, rings) in [(&["--bell"][..], 1), (&[], 0)] {
+        let feed = sandbox.follow(args).started();
+        // Finding a new log takes a look at the states too.
+        sandbox.log(Codex, &["marker"]);
+        let ran = feed.until("the marker", |ran| ran.out.contains("marker"));
+        assert_eq!(ran.out.matches("? approval: rm -r build").count(), 1, "{ran:?}");
+        assert_eq!([ran.out, ran.err].concat().matches('\x07').count(), rings);
+    }
+}
+
+#[test]
+fn a_codex_wait_is_inferred_once_a_call_is_overdue_and_someone_could_be_asked() {
+    for (policy, expected) in [("on-request", &["probably approval: git push"][..]), ("never", &[])] {
+        let (sandbox, start) = (Sandbox::new(), Time::now());
+        let log = sandbox.log(Codex, &[]);
+        let context = log.record("turn_context", &format!(r#""approval_policy":"{policy}""#));
+        log.append(log.prompt() + &context + &log.call("git push"));
+        let wanted = Box::new(|what: &What| matches!(what, What::StateChange { new_wait: Some(_), .. }));
+        let mut watcher =
+            Watcher::new(Plan { wanted, states: States::All, ..plan(&sandbox, DAY) }, None, start);
+        assert!(watcher.step(start).is_empty());
+        let later = (1..20).flat_map(|step| watcher.step(start + Duration::from_secs(600 * step)));
+        assert_eq!(later.map(|event| label(&event)).collect::<Vec<_>>(), expected);
+    }
+}
+
+/// Waits for these events: each is its state and what qualifies that, or else its kind.
+#[track_caller]
+fn tells(tail: &Following, told: &mut Vec<&'static str>, more: &[&'static str]) {
+    told.extend(more);
+    let events = tail.until(&format!("{told:?}"), |ran| ran.lines().len() >= told.len()).objects();
+    let words = events.iter().map(|event| match event.get("state") {
+        Some(state) if &event["certain"] == "true" => [state, &event["waiting_for"]].join(" ").trim().into(),
+        Some(state) => format!("{state}?"),
+        None => event["kind"].to_owned(),
+    });
+    assert_eq!(words.collect::<Vec<_>>(), *told);
+}
+
+#[test]
+fn a_session_is_followed_through_its_states_and_a_crash() {
+    let sandbox = Sandbox::new();
+    let (log, first) = busy(&sandbox);
+    let kinds = "state_change,agent_disconnected,agent_reconnected";
+    let (tail, told) =
+        (&sandbox.follow(&["events", "tail", "--json", "--kind", kinds]).started(), &mut vec![]);
+    log.append(log.call("make"));
+    sidecar(&sandbox, &log, first.0.id(), "permission prompt");
+    tells(tail, told, &["waiting approval"]);
+    sidecar(&sandbox, &log, first.0.id(), "busy");
+    tells(tail, told, &["running"]);
+    drop(first);
+    tells(tail, told, &["agent_disconnected", "stall"]);
+    let second = Process::asleep(&sandbox);
+    sidecar(&sandbox, &log, second.0.id(), "busy");
+    tells(tail, told, &["agent_reconnected", "running"]);
+    log.append(log.result("make", 0) + &log.reply());
+    sidecar(&sandbox, &log, second.0.id(), "idle");
+    tells(tail, told, &["idle"]);
+    drop(second);
+    tells(tail, told, &["done"]);
+}
+
+#[test]
+fn a_torn_huge_or_foreign_sidecar_changes_no_state() {
+    let sandbox = Sandbox::new();
+    let (log, process) = busy(&sandbox);
+    sidecar(&sandbox, &log, process.0.id(), "dialog open");
+    let path = sandbox.home.join(format!(".claude/sessions/{}.json", process.0.id()));
+    let (whole, mut now) = (fs::read_to_string(&path).unwrap(), Time::now());
+    let wanted = Box::new(|what: &What| matches!(what, What::StateChange { .. }));
+    let mut watcher = Watcher::new(Plan { wanted, states: States::All, ..plan(&sandbox, DAY) }, None, now);
+    assert_eq!(watcher.step(now).iter().map(label).collect::<Vec<_>>(), ["dialog"]);
+    let huge = whole.replace("waiting", "idle").replace(CANARY, &"x".repeat(1 << 20));
+    let foreign = whole.replace("waiting", "idle").replace(r#""pid":"#, r#""pid":1"#);
+    for content in ["", &whole[..whole.len() / 2], &huge, &foreign, "[]", &whole] {
+        fs::write(&path, content).unwrap();
+        now = now + Duration::from_secs(3600);
+        assert!(watcher.step(now).is_empty(), "{content:.200}");
+    }
+}
