@@ -19,6 +19,8 @@ macro_rules! page {
 #[rustfmt::skip]
 const PAGES: &[Page] = &[
     page!("agents", "where each agent keeps its logs, and what they cannot tell"),
+    page!("events", "the events' schema, --cursor, --redis, and recipes"),
+    page!("status", "the states and their evidence, the ? line, doctor, and recipes"),
     page!("workers", "launch, check and preflight, and the GitHub Action"),
 ];
 
