@@ -274,6 +274,12 @@ impl Log {
         self.record("user", &self.tool_result(key, text, true))
     }
 
+    /// Claude Code: the model's API fails for good.
+    pub fn api_error(&self, status: u16) -> String {
+        let fields = format!(r#"{{"isApiErrorMessage":true,"apiErrorStatus":{status},"#);
+        self.reply().replacen('{', &fields, 1)
+    }
+
     /// Claude Code: the model's record with one block, given as JSON members.
     pub fn block(&self, block: &str, stop_reason: &str) -> String {
         self.record(

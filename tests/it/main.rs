@@ -1,19 +1,32 @@
 //! The product's promises, held against the real binary.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
-#[cfg(target_os = "linux")]
-mod examples;
-mod help;
-#[allow(dead_code)]
+mod fixtures;
 mod json;
-#[cfg(unix)]
-mod live;
-#[allow(dead_code)]
 mod logs;
 #[allow(dead_code)]
 #[path = "../../src/random.rs"]
 mod random;
-#[allow(dead_code)]
 mod sandbox;
+
+mod audit;
+mod board;
+mod doctor;
+mod events;
+#[cfg(target_os = "linux")]
+mod examples;
+mod exits;
+mod harmless;
+mod help;
+mod layout;
+#[cfg(unix)]
+mod live;
+mod notes;
+mod privacy;
+mod properties;
+#[cfg(target_os = "linux")]
+mod recorded_states;
+mod recordings;
 mod selection;
 #[cfg(unix)]
 mod system_completions;
@@ -23,5 +36,7 @@ mod system_examples;
 mod system_preflight;
 #[cfg(unix)]
 mod system_redis;
+#[cfg(target_os = "linux")]
+mod system_strace;
 #[cfg(unix)]
 mod workers;

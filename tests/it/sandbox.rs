@@ -12,6 +12,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_agentwatch");
+pub const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {
@@ -28,6 +29,15 @@ pub fn files(folder: &Path) -> Vec<PathBuf> {
 pub fn append(path: &Path, bytes: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::File::options().create(true).append(true).open(path).unwrap().write_all(bytes.as_ref()).unwrap();
+}
+
+/// Copies the files of one home into another.
+pub fn copy_home(from: &Path, to: &Path) {
+    for source in files(from) {
+        let copy = to.join(source.strip_prefix(from).unwrap());
+        _ = fs::remove_file(&copy);
+        append(&copy, fs::read(source).unwrap());
+    }
 }
 
 /// Waits for a condition, and fails with `what` if it never holds.
@@ -61,7 +71,7 @@ impl Sandbox {
         let mut command = Command::new(program);
         command
             .env_clear()
-            .env("HOME", &self.home)
+            .env(HOME, &self.home)
             .env("TZ", "UTC")
             .current_dir(&self.root)
             .stdin(Stdio::null());
@@ -77,6 +87,22 @@ impl Sandbox {
 
     pub fn run(&self, args: &[&str]) -> Ran {
         Ran::of(&mut self.command(args))
+    }
+
+    /// As `command`, with spaces between the arguments.
+    pub fn words(&self, line: &str) -> Command {
+        self.command(&line.split_whitespace().collect::<Vec<_>>())
+    }
+
+    /// Runs a command line that has to succeed.
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> Ran {
+        self.ok_with(line, &[])
+    }
+
+    #[track_caller]
+    pub fn ok_with(&self, line: &str, variables: &[(&str, &str)]) -> Ran {
+        Ran::of(self.words(line).envs(variables.iter().copied())).exits(0)
     }
 
     pub fn follow(&self, args: &[&str]) -> Following {
@@ -114,6 +140,11 @@ impl Ran {
 
     pub fn lines(&self) -> Vec<&str> {
         self.out.lines().collect()
+    }
+
+    /// Whether either stream has this text, in any case.
+    pub fn shows(&self, text: &str) -> bool {
+        [&self.out, &self.err].iter().any(|stream| stream.to_lowercase().contains(&text.to_lowercase()))
     }
 
     pub fn objects(&self) -> Vec<Json> {

@@ -1,0 +1,116 @@
+//! Message text never leaves the read buffer: after every fixture is decoded, no other heap block has held any.
+#![allow(unsafe_code)]
+
+#[allow(dead_code)]
+#[path = "it/fixtures.rs"]
+mod fixtures;
+
+use agentwatch::json::Kept;
+use agentwatch::logs::{self, Reader};
+use agentwatch::time::Time;
+use agentwatch::view::{Style, board};
+use agentwatch::watch::{Plan, Replay, Selection, States, Watcher, survey};
+use fixtures::{Fixture, MARK};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
+/// A block this large is the read buffer, or stands in for it while a longer line is read.
+const READ_BUFFER: usize = 128 << 10;
+const ARENA_SIZE: usize = 512 << 20;
+
+static mut ARENA: [u8; ARENA_SIZE] = [0; ARENA_SIZE];
+static USED: AtomicUsize = AtomicUsize::new(0);
+
+/// Never reuses a smaller block, so that what a freed one held is still there to be found.
+struct Hoard;
+
+#[global_allocator]
+static HOARD: Hoard = Hoard;
+
+// SAFETY: each block is an aligned part of the arena that no other block has, or the system's own.
+unsafe impl GlobalAlloc for Hoard {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if layout.size() >= READ_BUFFER {
+            // SAFETY: the caller's promises are passed on.
+            return unsafe { System.alloc(layout) };
+        }
+        let room = layout.size() + layout.align();
+        let start = USED.fetch_add(room, SeqCst);
+        let block = (&raw mut ARENA).cast::<u8>().wrapping_add(start);
+        if start + room > ARENA_SIZE {
+            std::ptr::null_mut()
+        } else {
+            block.wrapping_add(block.align_offset(layout.align()))
+        }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if layout.size() >= READ_BUFFER {
+            // SAFETY: a block of this size came from the system.
+            unsafe { System.dealloc(block, layout) }
+        }
+    }
+}
+
+/// Whether any block that `work` allocated, freed or live, holds message text.
+fn leaks(work: impl FnOnce()) -> bool {
+    let start = USED.load(SeqCst);
+    work();
+    // SAFETY: this is inside the arena, and the threads that wrote to it have ended.
+    let blocks = unsafe {
+        std::slice::from_raw_parts((&raw const ARENA).cast::<u8>().add(start), USED.load(SeqCst) - start)
+    };
+    blocks.windows(MARK.len()).any(|window| window == MARK.as_bytes())
+}
+
+/// What the feed, `events`, `status` and `doctor` do with a home. Returns how many events it has.
+fn read(fixture: &Fixture, raw: bool) -> usize {
+    let (now, since) = (Time::now(), Time(0));
+    let plan = Plan {
+        roots: fixture.roots(),
+        replay: Replay { since: Some(since), files: None },
+        selection: Selection::default(),
+        wanted: Box::new(|_| true),
+        states: States::All,
+        follow: true,
+        has_cursor: true,
+        ports: false,
+        raw,
+        interval: Duration::ZERO,
+        stale: now.since(since),
+    };
+    let mut watcher = Watcher::new(plan, None, now);
+    let events = watcher.step(now);
+    board::text(&watcher.board(now), Style::default(), now);
+    watcher.save(now);
+    survey::sessions(&fixture.roots(), "", now);
+    survey::stock(&fixture.roots(), since, now);
+    events.len()
+}
+
+/// A reader that breaks the promise, and frees its copies at once.
+fn copy_prompts(fixture: &Fixture) {
+    let (file, stat) = logs::open(&fixture.logs()[0].1).unwrap();
+    let copied = Reader::default().records(&file, &mut (0..stat.size), &mut |record, _| {
+        std::hint::black_box(
+            record.map(|record| record.get("message").get("content").text().keep(Kept::Command)),
+        )
+        .ok();
+    });
+    copied.unwrap();
+}
+
+// One test, because a second would share the heap.
+#[test]
+fn message_text_is_in_no_heap_block_but_the_read_buffer() {
+    let mut events = 0;
+    let leaking: Vec<String> = fixtures::all()
+        .filter(|fixture| leaks(|| events += read(fixture, false) + read(fixture, true)))
+        .map(|fixture| fixture.name)
+        .collect();
+    assert!(leaking.is_empty(), "message text reached the heap in {leaking:?}");
+    assert!(events > 1_000, "only {events} events were read");
+    let prompts = fixtures::cases().into_iter().find(|case| case.name == "text-only-records").unwrap();
+    assert!(leaks(|| copy_prompts(&prompts)), "a copied prompt went unseen");
+}

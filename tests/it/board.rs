@@ -1,0 +1,126 @@
+//! `agentwatch status`, asked once.
+
+use crate::logs::{CANARY, Claude, Codex, Log, PROJECT};
+use crate::sandbox::{Sandbox, append};
+use std::fs;
+
+/// A session in each state that a log alone can show, the least urgent first.
+fn sessions(sandbox: &Sandbox) -> [Log; 5] {
+    // Past the hour, the board's clock moves only by the minute.
+    let session = |agent, name: &str, minutes: u64, records: &dyn Fn(&Log) -> String| {
+        let log = Log::new(agent, &sandbox.home, &format!("/home/dev/{name}"));
+        log.append(log.ago(minutes * 60).header() + &log.prompt() + &records(&log));
+        log.date();
+        log
+    };
+    [
+        session(Codex, "web", 61, &Log::reply),
+        session(Codex, "api-server", 62, &|log| {
+            log.call("cd /home/dev/api-server && cargo test --workspace --release")
+        }),
+        session(Claude, "docs", 63, &|log| log.api_error(429)),
+        session(Claude, "infra", 300, &|log| log.call("terraform plan")),
+        session(Codex, "shop", 64, &|log| {
+            log.record("turn_context", r#""approval_policy":"on-request""#) + &log.call("git push")
+        }),
+    ]
+}
+
+#[test]
+fn the_board_puts_the_most_urgent_first_at_any_width() {
+    let sandbox = Sandbox::new();
+    let logs = sessions(&sandbox);
+    let wide = "\
+WAITING?  1h04m  shop        ID  codex   approval: git push
+STALL?    5h00m  infra       ID  claude  terraform plan
+FAILED    1h03m  docs        ID  claude
+RUNNING   1h02m  api-server  ID  codex   cargo test --workspace --release
+IDLE      1h01m  web         ID  codex
+";
+    let narrow = "\
+WAITING? 1h04m shop       git push
+STALL?   5h00m infra      terraform plan
+FAILED   1h03m docs
+RUNNING  1h02m api-server cargo test --…
+IDLE     1h01m web
+";
+    let wide = logs
+        .iter()
+        .rev()
+        .fold(wide.to_owned(), |board, log| board.replacen(" ID ", &format!(" {} ", &log.session[28..]), 1));
+    for (columns, wanted) in [("200", &*wide), ("", &wide), ("40", narrow)] {
+        assert_eq!(
+            sandbox.ok_with("status --stale 7200", &[("COLUMNS", columns)]).out,
+            wanted,
+            "{columns} columns"
+        );
+    }
+}
+
+#[test]
+fn a_stale_session_is_listed_for_a_day_if_its_turn_is_open() {
+    let sandbox = Sandbox::new();
+    for (name, hours, is_over) in [("over", 1, true), ("open", 23, false), ("forgotten", 25, false)] {
+        let log = Log::new(Claude, &sandbox.home, name);
+        log.append(log.ago(hours * 3600).prompt() + &if is_over { log.reply() } else { log.call("make") });
+        log.date();
+    }
+    let board = sandbox.ok("status --json").objects();
+    assert_eq!(
+        board.iter().map(|row| [&row["project"], &row["state"]]).collect::<Vec<_>>(),
+        [["open", "stall"]]
+    );
+}
+
+#[test]
+fn a_row_in_json_has_every_field_and_counts_its_subagents() {
+    let sandbox = Sandbox::new();
+    let log = crate::layout::dated(&sandbox, Claude, PROJECT);
+    log.append(log.prompt() + &log.tool("task", "Agent", ""));
+    let subagent = log.subagent("task", 1);
+    subagent.append(subagent.at("2024-08-06T09:41:05Z").prompt() + &subagent.call("make"));
+    let wanted = r#"{"session": "ID", "source": "claude", "project": "api-server", "cwd": "/home/dev/api-server", "state": "running", "since": "2024-08-06T09:41:00+00:00", "certain": true, "waiting_for": null, "current": "make", "pid": null, "subagents": 1}"#;
+    assert_eq!(sandbox.ok("status --json").lines(), [wanted.replace("ID", &log.session)]);
+    assert!(sandbox.ok("status").out.ends_with("[1 subagent] make\n"));
+}
+
+#[test]
+fn an_empty_board_says_where_it_looked() {
+    let ran = Sandbox::new().ok("status");
+    assert!(
+        ran.out.is_empty() && ["no sessions", ".claude", ".codex"].iter().all(|word| ran.err.contains(word)),
+        "{ran:#?}"
+    );
+}
+
+#[test]
+fn a_torn_huge_or_foreign_sidecar_changes_no_state() {
+    let sandbox = Sandbox::new();
+    let (log, pid) = (sandbox.log(Claude, &[]), std::process::id());
+    log.append(log.prompt() + &log.call("make"));
+    let (path, session) = (sandbox.home.join(format!(".claude/sessions/{pid}.json")), &log.session);
+    let state = |sidecar: &str| {
+        _ = fs::remove_file(&path);
+        append(&path, sidecar);
+        let ran = sandbox.ok("status --json");
+        assert!(ran.err.is_empty() && !ran.shows(CANARY), "{ran:#?}");
+        ran.objects().iter().map(|row| format!("{} {}", &row["state"], &row["pid"])).collect::<Vec<_>>()
+    };
+    let whole = format!(
+        r#"{{"pid":{pid},"sessionId":"{session}","status":"waiting","waitingFor":"permission prompt","name":"{CANARY}"}}"#
+    );
+    assert_eq!(state(&whole), [format!("waiting {pid}")]);
+    let others = [
+        whole.replace(CANARY, &CANARY.repeat(500_000)),
+        whole.replace(&format!(":{pid},"), ":1,"),
+        whole.replace(session, &format!("{CANARY} and more")),
+        format!("[{whole}]"),
+        r#"{"pid":[],"sessionId":7,"status":"waiting"}"#.into(),
+        "\0".repeat(4096),
+    ];
+    for sidecar in
+        (0..whole.len()).step_by(7).map(|length| &whole[..length]).chain(others.iter().map(String::as_str))
+    {
+        assert_eq!(state(sidecar), ["running null"], "{sidecar:.200}");
+    }
+}
