@@ -1,151 +1,141 @@
-//! Marks a record's commas and brackets, 64 bytes at a time, and pairs the brackets.
+//! Finds the signs of a buffer, 64 bytes at a time: commas and brackets outside strings, and line ends.
+//! Everything else in a record lies between two signs.
 
-use super::MAX_DEPTH;
 use super::masks::{Masks, OverMasks, with_best_kernel};
+use super::{MAX_DEPTH, ends_line};
+use std::ops::Range;
 
-/// The signs of one record: its commas and brackets outside strings. All else lies between two of them.
+/// Signs are listed this many at a time, wanted or not: a loop that ends at a varying count is mispredicted.
+const AT_ONCE: usize = 4;
+
+#[derive(Clone, Copy, Default)]
+pub struct Sign {
+    pub at: u32,
+    /// For an opening bracket, how many signs later its closing one is passed; 0 for any other sign.
+    pub span: u32,
+}
+
 #[derive(Default)]
 pub struct Index {
-    /// Their positions. It is kept at its longest, and as many are in use as there are `spans`.
-    signs: Vec<u32>,
-    /// For an opening bracket, how many signs later its closing one is passed; 0 for any other sign.
-    spans: Vec<u32>,
+    /// It is kept at its longest, and `unread` is what is left to take.
+    signs: Vec<Sign>,
+    unread: Range<usize>,
 }
 
 impl Index {
-    pub fn signs(&self) -> (&[u32], &[u32]) {
-        (&self.signs[..self.spans.len()], &self.spans)
+    /// Without `by_lines`, a line end is white space like any other.
+    pub fn mark(&mut self, bytes: &[u8], by_lines: bool) {
+        self.unread = 0..with_best_kernel(Marking { bytes, signs: &mut self.signs, by_lines });
     }
 
-    /// Marks the signs, with `one_line` up to the end of the line, and returns where that is.
-    pub fn mark(&mut self, bytes: &[u8], one_line: bool) -> Option<usize> {
-        let (end, count) = with_best_kernel(Marking { bytes, signs: &mut self.signs, one_line });
-        self.spans.clear();
-        self.spans.resize(count, 0);
-        end
-    }
-
-    /// Pairs the marked brackets, and says whether `line` is exactly one object within the limit of depth.
-    pub fn pair(&mut self, line: &[u8]) -> bool {
-        let spans = &mut self.spans[..];
+    /// Pairs the brackets of the object at `start` and returns its signs,
+    /// unless the line or the bytes end first or it is nested too deep.
+    pub fn pair(&mut self, bytes: &[u8], start: usize) -> Option<&[Sign]> {
+        self.pass(start);
+        let signs = &mut self.signs[self.unread.clone()];
+        signs.first().filter(|first| first.at as usize == start && bytes[start] == b'{')?;
         // Until it closes, an open bracket's span holds the number of the one around it.
-        let (mut innermost, mut depth) = (0, 0);
-        for (number, &at) in self.signs[..spans.len()].iter().enumerate() {
-            match line.get(at as usize) {
-                Some(b',') => {}
-                Some(b'{' | b'[') if depth < MAX_DEPTH => {
-                    spans[number] = std::mem::replace(&mut innermost, number as u32);
-                    depth += 1;
-                }
-                Some(b'}' | b']') if depth > 0 => {
-                    innermost =
-                        std::mem::replace(&mut spans[innermost as usize], number as u32 + 1 - innermost);
-                    depth -= 1;
-                    if depth == 0 {
-                        return line[0] == b'{' && at as usize + 1 == line.len();
-                    }
-                }
-                _ => break,
+        let (mut innermost, mut depth) = (0, 1);
+        for number in 1..signs.len() {
+            let byte = bytes[signs[number].at as usize];
+            if byte == b',' {
+                continue;
+            }
+            if byte | 0x20 == b'{' && depth < MAX_DEPTH {
+                signs[number].span = std::mem::replace(&mut innermost, number) as u32;
+                depth += 1;
+            } else if byte | 0x20 == b'}' && depth > 1 {
+                innermost =
+                    std::mem::replace(&mut signs[innermost].span, (number + 1 - innermost) as u32) as usize;
+                depth -= 1;
+            } else {
+                signs[0].span = number as u32 + 1;
+                self.unread.start += number;
+                return (byte == b'}').then(|| &signs[..=number]);
             }
         }
-        false
+        None
     }
 
-    /// Indexes a record that the strict reader has passed, on any number of lines.
-    pub fn of_valid(&mut self, record: &[u8]) {
-        self.mark(record, false);
-        self.pair(record);
+    /// Where the line that `start` is in ends.
+    pub fn line_end(&mut self, bytes: &[u8], start: usize) -> Option<usize> {
+        self.pass(start);
+        self.signs[self.unread.clone()].iter().map(|sign| sign.at as usize).find(|&at| ends_line(bytes[at]))
+    }
+
+    fn pass(&mut self, position: usize) {
+        self.unread.start +=
+            self.signs[self.unread.clone()].iter().take_while(|sign| (sign.at as usize) < position).count();
     }
 }
 
 pub struct Marking<'a> {
     pub bytes: &'a [u8],
-    pub signs: &'a mut Vec<u32>,
-    pub one_line: bool,
+    pub signs: &'a mut Vec<Sign>,
+    pub by_lines: bool,
 }
 
 impl OverMasks for Marking<'_> {
-    /// The end of the line, and how many signs there are.
-    type Output = (Option<usize>, usize);
+    /// How many signs there are.
+    type Output = usize;
 
     #[inline(always)]
-    fn run(self, classify: impl Fn(&[u8; 64]) -> Masks, running_xor: impl Fn(u64) -> u64) -> Self::Output {
+    fn run(self, classify: impl Fn(&[u8; 64]) -> Masks, running_xor: impl Fn(u64) -> u64) -> usize {
         let (whole, rest) = self.bytes.as_chunks::<64>();
-        let mut state = State { count: 0, escape: 0, outside: !0, one_line: self.one_line };
-        let mut start = 0;
-        // Room is made for a stretch of blocks at a time, which keeps that out of the inner loop.
-        for stretch in whole.chunks(STRETCH) {
-            let signs = room(self.signs, state.count);
-            for block in stretch {
-                if let Some(end) = state.block(start, classify(block), &running_xor, signs) {
-                    return (Some(end), state.count);
-                }
-                start += 64;
-            }
-        }
         let mut padded = [b' '; 64];
         padded[..rest.len()].copy_from_slice(rest);
-        let signs = room(self.signs, state.count);
-        (state.block(start, classify(&padded), &running_xor, signs), state.count)
+        let mut state =
+            State { signs: self.signs, count: 0, escape: 0, outside: !0, by_lines: self.by_lines };
+        for (number, block) in whole.iter().enumerate() {
+            state.block(number, classify(block), &running_xor);
+        }
+        state.block(whole.len(), classify(&padded), &running_xor);
+        state.count
     }
-}
-
-const STRETCH: usize = 64;
-/// Signs are written this many at a time, wanted or not: a loop that ends at a varying count is mispredicted.
-const AT_ONCE: usize = 4;
-
-#[inline(always)]
-fn room(signs: &mut Vec<u32>, count: usize) -> &mut [u32] {
-    if signs.len() < count + STRETCH * 64 + AT_ONCE {
-        signs.resize(count + 2 * STRETCH * 64, 0);
-    }
-    signs
 }
 
 /// What one block must know of the blocks before it.
-struct State {
+struct State<'a> {
+    signs: &'a mut Vec<Sign>,
     count: usize,
     /// 1 if the last block ended in a backslash that escapes this block's first byte.
     escape: u64,
     /// All ones if the last block ended outside a string.
     outside: u64,
-    one_line: bool,
+    by_lines: bool,
 }
 
-impl State {
-    /// Returns where the line ends, if that is in this block.
+impl State<'_> {
     #[inline(always)]
-    fn block(
-        &mut self,
-        start: u32,
-        masks: Masks,
-        running_xor: impl Fn(u64) -> u64,
-        signs: &mut [u32],
-    ) -> Option<usize> {
-        let quotes = masks.quotes & !self.escaped(masks.backslashes);
+    fn block(&mut self, number: usize, masks: Masks, running_xor: impl Fn(u64) -> u64) {
+        let stops = masks.stops & !self.escaped(masks.backslashes);
         // Most blocks lie wholly inside a string.
-        if quotes | masks.line_ends | self.outside == 0 {
-            return None;
+        if stops | self.outside == 0 {
+            return;
         }
         // A running XOR of the quotes is set from each opening quote up to its closing one.
-        let outside = running_xor(quotes) ^ self.outside;
-        self.outside = (outside as i64 >> 63) as u64;
-        if masks.line_ends != 0 && self.one_line {
-            let end = masks.line_ends.trailing_zeros();
-            self.push(start, masks.signs & outside & !(!0 << end), signs);
-            return Some((start + end) as usize);
+        let mut outside = running_xor(stops & masks.quotes) ^ self.outside;
+        let line_ends = stops & !masks.quotes;
+        // A torn string ends with its line.
+        while line_ends & !outside != 0 {
+            outside ^= !0 << (line_ends & !outside).trailing_zeros();
         }
-        self.push(start, masks.signs & outside, signs);
-        None
+        self.outside = (outside as i64 >> 63) as u64;
+        self.list(number as u32 * 64, masks.signs & outside | if self.by_lines { line_ends } else { 0 });
     }
 
     #[inline(always)]
-    fn push(&mut self, start: u32, mut bits: u64, signs: &mut [u32]) {
+    fn list(&mut self, start: u32, mut bits: u64) {
         let mut next = self.count;
         self.count += bits.count_ones() as usize;
         loop {
-            for slot in &mut signs[next..next + AT_ONCE] {
-                *slot = start + bits.trailing_zeros();
+            let Some(slots) = self.signs.get_mut(next..).and_then(<[Sign]>::first_chunk_mut::<AT_ONCE>)
+            else {
+                grow(self.signs);
+                continue;
+            };
+            for slot in slots {
+                *slot = Sign { at: start + bits.trailing_zeros(), span: 0 };
                 bits &= bits.wrapping_sub(1);
             }
             if bits == 0 {
@@ -166,4 +156,9 @@ impl State {
         self.escape = (codes & backslashes) >> 63;
         escaped
     }
+}
+
+#[cold]
+fn grow(signs: &mut Vec<Sign>) {
+    signs.resize(signs.len() + 1024, Sign::default());
 }

@@ -6,20 +6,20 @@
 pub struct Masks {
     pub quotes: u64,
     pub backslashes: u64,
-    /// Commas and brackets. A square bracket differs from a curly one only in bit 0x20.
+    /// What is a comma or a curly bracket once bit 0x20 is set, as square brackets are.
     pub signs: u64,
-    /// Newline and NUL.
-    pub line_ends: u64,
+    /// Quotes, newlines and NULs: all that can end a string.
+    pub stops: u64,
 }
 
 impl Masks {
     /// Adds the masks of the bytes that start at byte `shift`, in the order of the fields.
     #[inline(always)]
-    fn add(&mut self, shift: usize, [quotes, backslashes, signs, line_ends]: [u64; 4]) {
+    fn add(&mut self, shift: usize, [quotes, backslashes, signs, stops]: [u64; 4]) {
         self.quotes |= quotes << shift;
         self.backslashes |= backslashes << shift;
         self.signs |= signs << shift;
-        self.line_ends |= line_ends << shift;
+        self.stops |= stops << shift;
     }
 }
 
@@ -62,7 +62,7 @@ pub fn running_xor(bits: u64) -> u64 {
 pub fn portable(block: &[u8; 64]) -> Masks {
     let mut masks = Masks::default();
     for (at, &byte) in block.iter().enumerate() {
-        let hits = [byte == b'"', byte == b'\\', b",{}[]".contains(&byte), byte == b'\n' || byte == 0];
+        let hits = [byte == b'"', byte == b'\\', b",{}".contains(&(byte | 0x20)), b"\"\n\0".contains(&byte)];
         masks.add(at, hits.map(u64::from));
     }
     masks
@@ -75,20 +75,22 @@ pub mod x86 {
 
     #[target_feature(enable = "avx2,bmi1,pclmulqdq,popcnt")]
     pub fn with_avx2<A: OverMasks>(algorithm: A) -> A::Output {
-        // A byte is a line end if it finds itself in this table, by its low four bits.
-        let line_ends = _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0a_0000, 0));
+        // A byte is in a set if it finds itself in the set's table, by its low four bits.
+        let table = |set: &[u8]| {
+            let table = set.iter().fold(0, |table, &byte| table | u128::from(byte) << (byte % 16 * 8));
+            _mm256_broadcastsi128_si256(_mm_set_epi64x((table >> 64) as i64, table as i64))
+        };
+        let (signs, stops) = (table(b",{}"), table(b"\"\n\0"));
         let masks = |block: &[u8; 64]| {
             let mut masks = Masks::default();
             for shift in [0, 32] {
                 // SAFETY: the 32 bytes from `shift` lie inside the block, and the load may be unaligned.
                 let bytes = unsafe { _mm256_loadu_si256(block.as_ptr().add(shift).cast()) };
-                let or = |a, b| _mm256_or_si256(a, b);
-                let is = |vector, byte: u8| _mm256_cmpeq_epi8(vector, _mm256_set1_epi8(byte as i8));
-                let bits = |hits| u64::from(_mm256_movemask_epi8(hits) as u32);
-                let folded = or(bytes, _mm256_set1_epi8(0x20));
-                let signs = or(is(bytes, b','), or(is(folded, b'{'), is(folded, b'}')));
-                let ends = _mm256_cmpeq_epi8(bytes, _mm256_shuffle_epi8(line_ends, bytes));
-                masks.add(shift, [bits(is(bytes, b'"')), bits(is(bytes, b'\\')), bits(signs), bits(ends)]);
+                let equal = |a, b| u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)) as u32);
+                let is = |byte: u8| equal(bytes, _mm256_set1_epi8(byte as i8));
+                let is_in = |vector, table| equal(vector, _mm256_shuffle_epi8(table, bytes));
+                let folded = _mm256_or_si256(bytes, _mm256_set1_epi8(0x20));
+                masks.add(shift, [is(b'"'), is(b'\\'), is_in(folded, signs), is_in(bytes, stops)]);
             }
             masks
         };
@@ -109,9 +111,9 @@ pub mod x86 {
                 let is = |vector, byte: u8| _mm_cmpeq_epi8(vector, _mm_set1_epi8(byte as i8));
                 let bits = |hits| _mm_movemask_epi8(hits) as u64;
                 let folded = or(bytes, _mm_set1_epi8(0x20));
-                let signs = or(is(bytes, b','), or(is(folded, b'{'), is(folded, b'}')));
-                let ends = or(is(bytes, b'\n'), is(bytes, 0));
-                masks.add(shift, [bits(is(bytes, b'"')), bits(is(bytes, b'\\')), bits(signs), bits(ends)]);
+                let signs = or(is(folded, b','), or(is(folded, b'{'), is(folded, b'}')));
+                let stops = or(is(bytes, b'"'), or(is(bytes, b'\n'), is(bytes, 0)));
+                masks.add(shift, [bits(is(bytes, b'"')), bits(is(bytes, b'\\')), bits(signs), bits(stops)]);
             }
         }
         masks
@@ -129,8 +131,13 @@ fn neon(block: &[u8; 64]) -> Masks {
         let is = |vector, byte: u8| vceqq_u8(vector, vdupq_n_u8(byte));
         let [a, b, c, d] = [a, b, c, d].map(|bytes| {
             let folded = or(bytes, vdupq_n_u8(0x20));
-            let signs = or(is(bytes, b','), or(is(folded, b'{'), is(folded, b'}')));
-            [is(bytes, b'"'), is(bytes, b'\\'), signs, or(is(bytes, b'\n'), is(bytes, 0))]
+            let signs = or(is(folded, b','), or(is(folded, b'{'), is(folded, b'}')));
+            [
+                is(bytes, b'"'),
+                is(bytes, b'\\'),
+                signs,
+                or(is(bytes, b'"'), or(is(bytes, b'\n'), is(bytes, 0))),
+            ]
         });
         // NEON has no movemask: give each lane its bit, then add neighbours until a byte holds eight.
         let weigh = |hits| vandq_u8(hits, vreinterpretq_u8_u64(vdupq_n_u64(0x8040_2010_0804_0201)));
@@ -140,6 +147,6 @@ fn neon(block: &[u8; 64]) -> Masks {
             let sums = vpaddq_u8(pairs(a, b), pairs(c, d));
             vgetq_lane_u64::<0>(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)))
         };
-        Masks { quotes: bits(0), backslashes: bits(1), signs: bits(2), line_ends: bits(3) }
+        Masks { quotes: bits(0), backslashes: bits(1), signs: bits(2), stops: bits(3) }
     }
 }

@@ -21,34 +21,35 @@ pub(super) fn is_blank(byte: u8) -> bool {
     byte.is_ascii_whitespace() || matches!(byte, 0 | 0xef | 0xbb | 0xbf)
 }
 
-/// Holds the index of the current record, so that one allocation serves them all.
+/// Holds the index, so that one allocation serves every buffer.
 #[derive(Default)]
 pub struct Scanner {
     index: Index,
+    /// For a record that the strict reader has picked out.
+    spare: Index,
 }
 
 impl Scanner {
     /// Hands out each piece with the position where it ends, and returns how many bytes are done with.
     /// `at_end` says that the file ends here for now, so a last record needs no newline.
     pub fn split(&mut self, bytes: &[u8], at_end: bool, each: &mut dyn FnMut(Piece, usize)) -> usize {
+        self.index.mark(bytes, true);
         let mut at = 0;
         loop {
             at += bytes[at..].iter().take_while(|&&byte| is_blank(byte)).count();
-            let rest = &bytes[at..];
-            let line_end = match rest.first() {
-                None => return at,
-                Some(b'{') => self.index.mark(rest, true),
-                Some(_) => rest.iter().position(|&byte| ends_line(byte)),
-            };
-            if let Some(record) = line_end.map(|end| rest[..end].trim_ascii_end())
-                && self.index.pair(record)
+            if at == bytes.len() {
+                return at;
+            }
+            if let Some(signs @ [.., last]) = self.index.pair(bytes, at)
+                && let end = last.at as usize + 1
+                && (matches!(bytes[end..], [b'\n', ..] | [b'\r', b'\n', ..]) || at_end && end == bytes.len())
             {
-                at += record.len();
-                self.hand_out(record, &mut |piece| each(piece, at));
+                hand_out(Record::new(bytes, signs), &mut |piece| each(piece, end));
+                at = end;
                 continue;
             }
-            match line_end {
-                Some(end) => at = self.salvage(&bytes[..at + end], at, false, each),
+            match self.index.line_end(bytes, at) {
+                Some(end) => at = self.salvage(&bytes[..end], at, false, each),
                 None if at_end => return self.salvage(bytes, at, true, each),
                 None => return at,
             }
@@ -59,16 +60,12 @@ impl Scanner {
     pub fn document<T>(&mut self, bytes: &[u8], read: impl FnOnce(Value) -> T) -> Option<T> {
         let start = bytes.iter().position(|&byte| !is_blank(byte))?;
         let Part::Whole(range) = salvage::part(bytes, start, true) else { return None };
-        self.index.of_valid(&bytes[range.clone()]);
-        Some(read(Record::new(&bytes[range], &self.index).root()))
+        Some(read(self.picked(&bytes[range])?.root()))
     }
 
-    fn hand_out(&self, bytes: &[u8], each: &mut dyn FnMut(Piece)) {
-        let record = Record::new(bytes, &self.index);
-        each(Piece::Record(record.root()));
-        if record.is_damaged() {
-            each(Piece::Damaged);
-        }
+    fn picked<'a>(&'a mut self, record: &'a [u8]) -> Option<Record<'a>> {
+        self.spare.mark(record, false);
+        self.spare.pair(record, 0).map(|signs| Record::new(record, signs))
     }
 
     fn salvage(
@@ -87,16 +84,26 @@ impl Scanner {
                 Part::Unfinished => break,
                 Part::Damaged(end) => (Piece::Damaged, end),
                 Part::TooDeep(end) => (Piece::TooDeep, end),
-                Part::Whole(range) => {
-                    at = range.end;
-                    self.index.of_valid(&line[range.clone()]);
-                    self.hand_out(&line[range], &mut |piece| each(piece, at));
-                    continue;
-                }
+                Part::Whole(range) => match self.picked(&line[range.clone()]) {
+                    Some(record) => {
+                        at = range.end;
+                        hand_out(record, &mut |piece| each(piece, at));
+                        continue;
+                    }
+                    None => (Piece::Damaged, range.end),
+                },
             };
             each(piece, end);
             at = end;
         }
         at
+    }
+}
+
+#[inline(always)]
+fn hand_out(record: Record, each: &mut impl FnMut(Piece)) {
+    each(Piece::Record(record.root()));
+    if record.is_damaged() {
+        each(Piece::Damaged);
     }
 }

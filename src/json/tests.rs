@@ -34,6 +34,7 @@ fn lines_are_parted_into_records() {
         ("{\"n\":1}\n{\"n\":", "1 …"),
         ("{\"n\":1}{\"a\":{\"n\":2}", "1 …"),
         ("{\"a\":\"torn\n{\"n\":2}\n", "! 2"),
+        ("{\"a\":\"torn \\\n{\"n\":2}\n{\"n\":3}\n", "! 2 3"),
         ("{\"a\":\"torn }}{\"n\":2}\n", "! 2"),
         ("{\"a\":\"torn{\"n\":2}", "! 2"),
         ("{\"a\":{\"n\":2}{\"n\":3}{\"b\":[{\"n\":4}\n", "! 2 3 ! 4"),
@@ -67,54 +68,41 @@ fn a_record_torn_anywhere_costs_no_other() {
     }
 }
 
-/// The line's end and its signs, a byte at a time.
-fn naive_marks(bytes: &[u8]) -> (Option<usize>, Vec<u32>) {
+/// The signs, a byte at a time.
+fn naive_signs(bytes: &[u8]) -> Vec<usize> {
     let (mut inside, mut escaped, mut signs) = (false, false, Vec::new());
     for (at, &byte) in bytes.iter().enumerate() {
-        match byte {
-            b'\n' | 0 => return (Some(at), signs),
-            b'"' if !escaped => inside = !inside,
-            b',' | b'{' | b'[' | b'}' | b']' if !inside => signs.push(at as u32),
-            _ => {}
-        }
+        let ends_line = ends_line(byte) && !escaped;
+        inside = inside != (byte == b'"' && !escaped) && !ends_line;
         escaped = byte == b'\\' && !escaped;
+        signs.extend((ends_line || !inside && b",{}[]\x0c".contains(&byte)).then_some(at));
     }
-    (None, signs)
+    signs
 }
 
 #[test]
 fn every_kernel_agrees_with_a_naive_scan() {
-    type Kernel = fn(Marking) -> (Option<usize>, usize);
-    let kernels: &[Kernel] = &[
+    let kernels: &[fn(Marking) -> usize] = &[
         |marking| marking.run(masks::portable, masks::running_xor),
         |marking| masks::with_best_kernel(marking),
         #[cfg(target_arch = "x86_64")]
         |marking| marking.run(masks::x86::sse2, masks::running_xor),
     ];
     let mut random = Random(3);
-    let long = "plain words ".repeat(9);
-    let alphabet = [
-        "\"",
-        "\\",
-        "\\\\\\",
-        "{",
-        "[",
-        ",",
-        "}",
-        "]",
-        "a",
-        "é",
-        ";[=]|\x0c\x1a\x10*\u{80}\u{8a}",
-        ",,,,,,,,,",
-        &long,
-    ];
-    for _ in 0..20_000 {
-        let end = random.pick(&["", "\n", "\0}"]);
-        let input = format!("{{{}{end}{}", random.text(&alphabet, 60), random.text(&alphabet, 9));
+    for round in 0..10_000 {
+        let byte = |_| {
+            if random.below(4) == 0 {
+                random.below(256) as u8
+            } else {
+                random.pick(b"\"\\\\\\{[,]}\naaaaaaaa")
+            }
+        };
+        let bytes: Vec<u8> = (0..if round % 100 == 0 { 40_000 } else { round % 300 }).map(byte).collect();
         for kernel in kernels {
             let mut signs = Vec::new();
-            let (end, count) = kernel(Marking { bytes: input.as_bytes(), signs: &mut signs, one_line: true });
-            assert_eq!((end, signs[..count].to_vec()), naive_marks(input.as_bytes()), "{input:?}");
+            let count = kernel(Marking { bytes: &bytes, signs: &mut signs, by_lines: true });
+            let signs: Vec<usize> = signs[..count].iter().map(|sign| sign.at as usize).collect();
+            assert_eq!(signs, naive_signs(&bytes), "round {round}");
         }
     }
 }

@@ -2,6 +2,7 @@
 //! it has no `Display`, `Debug` or `as_str`, and `keep` is the one way to copy it out.
 
 use crate::hash::{self, Key};
+use crate::terminal::plain_prefix;
 use crate::time::Time;
 
 /// Everything that may be copied out of a log.
@@ -43,7 +44,7 @@ impl<'a> Text<'a> {
         Text { layers: self.layers + 1, ..self }
     }
 
-    /// Copies the text out. Ids and names must look like identifiers, so that prose in their place stays behind.
+    /// Copies the text out. Ids and names must be one word, so that prose in their place stays behind.
     pub fn keep(self, kind: Kept) -> Option<String> {
         let limit = match kind {
             Kept::Command => usize::MAX,
@@ -51,14 +52,16 @@ impl<'a> Text<'a> {
             Kept::Id => 200,
             Kept::Name => 128,
         };
-        let is_part = |byte: u8| byte.is_ascii_graphic() & (byte != b'\\') & (byte != b',') & (byte != b'<');
-        let is_identifier =
-            || self.raw.iter().fold(true, |all, &byte| all & is_part(byte)) || self.bytes().all(is_part);
+        let is_one_word = matches!(kind, Kept::Id | Kept::Name);
+        let is_plain = plain_prefix(self.raw, [b'\\', if is_one_word { b' ' } else { 0 }]) == self.raw.len();
         if self.is_empty()
             || self.raw.len() > limit
-            || matches!(kind, Kept::Id | Kept::Name) && !is_identifier()
+            || is_one_word && !is_plain && !self.bytes().all(|byte| byte.is_ascii_graphic())
         {
             return None;
+        }
+        if is_plain {
+            return String::from_utf8(self.raw.into()).ok();
         }
         let mut bytes = Vec::with_capacity(self.raw.len());
         let mut rest = self;
@@ -194,7 +197,7 @@ impl<'a> Text<'a> {
 
     /// Equal to the key of the id that `keep` would give.
     pub fn key(self) -> Key {
-        if { self }.take_plain(None).len() == self.raw.len() {
+        if plain_prefix(self.raw, [b'\\'; 2]) == self.raw.len() {
             return Key::from(self.raw);
         }
         Key::from(&self.keep(Kept::Id).unwrap_or_default())
@@ -211,6 +214,8 @@ impl<'a> Text<'a> {
 
     pub(super) fn skip_while(mut self, skipped: impl Fn(u8) -> bool) -> Text<'a> {
         loop {
+            let plain = self.raw.iter().take_while(|&&byte| byte != b'\\' && skipped(byte)).count();
+            self.raw = &self.raw[plain..];
             let here = self;
             if !self.byte().is_some_and(&skipped) {
                 return here;

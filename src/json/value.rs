@@ -1,24 +1,24 @@
 //! Walks an indexed record. A value that is not asked for is stepped over, unread.
 
-use super::index::Index;
+use super::index::Sign;
 use super::text::Text;
 use std::cell::Cell;
 
 pub(super) struct Record<'a> {
     bytes: &'a [u8],
-    signs: &'a [u32],
-    spans: &'a [u32],
+    signs: &'a [Sign],
     damaged: Cell<bool>,
 }
 
 impl<'a> Record<'a> {
-    pub fn new(bytes: &'a [u8], index: &'a Index) -> Self {
-        let (signs, spans) = index.signs();
-        Record { bytes, signs, spans, damaged: Cell::new(false) }
+    /// `signs` are those of one value, with its brackets paired.
+    pub fn new(bytes: &'a [u8], signs: &'a [Sign]) -> Self {
+        Record { bytes, signs, damaged: Cell::new(false) }
     }
 
     pub fn root(&'a self) -> Value<'a> {
-        Value { record: self, raw: self.bytes, sign: 0 }
+        let raw = &self.bytes[self.signs[0].at as usize..=self.signs[self.signs.len() - 1].at as usize];
+        Value { record: self, raw, sign: 0 }
     }
 
     /// Whether walking it met something that is not JSON.
@@ -87,14 +87,20 @@ impl<'a> Value<'a> {
     pub fn fields<const N: usize>(self, keys: [&str; N]) -> [Value<'a>; N] {
         let mut found = [self.with(b""); N];
         // The keys are constants, so this is one too. It rules out most members by two characters.
-        let bit = |name: &[u8]| 1_u64 << ((name[0] ^ name.get(1).unwrap_or(&b'"').wrapping_mul(5)) % 64);
-        let sieve = keys.iter().fold(0, |sieve, key| sieve | bit(key.as_bytes()));
+        let bit = |first: u8, second: u8| 1_u64 << ((first ^ second.wrapping_mul(5)) % 64);
+        let sieve = keys
+            .iter()
+            .map(|key| key.as_bytes())
+            .fold(0, |sieve, key| sieve | bit(key[0], *key.get(1).unwrap_or(&b'"')));
         let mut left = N;
-        for member in self.children(b'{') {
-            let Some(named @ [_, _, ..]) = member.past_opening_quote() else { break };
-            if sieve & bit(named) == 0 {
+        for (sign, before) in self.children(b'{') {
+            if let Some(&[_, b'"', first, second]) = self.record.bytes.get(before..before + 4)
+                && sieve & bit(first, second) == 0
+            {
                 continue;
             }
+            let member = self.child(sign);
+            let Some(named) = member.past_opening_quote() else { break };
             for (slot, key) in found.iter_mut().zip(keys) {
                 if named.get(key.len()) == Some(&b'"') && named.starts_with(key.as_bytes()) {
                     left -= usize::from(slot.raw.is_empty() && left > 0);
@@ -111,7 +117,8 @@ impl<'a> Value<'a> {
 
     /// An object's keys and values; none for any other value.
     pub fn members(self) -> impl Iterator<Item = (Text<'a>, Value<'a>)> {
-        self.children(b'{').map_while(|member| {
+        self.children(b'{').map_while(move |(sign, _)| {
+            let member = self.child(sign);
             let named = member.past_opening_quote()?;
             let mut escaped = false;
             let length = named.iter().position(|&byte| {
@@ -125,32 +132,44 @@ impl<'a> Value<'a> {
 
     /// An array's items; none for any other value.
     pub fn items(self) -> impl Iterator<Item = Value<'a>> {
-        self.children(b'[').map(|item| item.with(item.raw.trim_ascii())).filter(|item| !item.raw.is_empty())
+        self.children(b'[').map_while(
+            #[inline(always)]
+            move |(sign, _)| {
+                let item = self.child(sign);
+                Some(item.with(item.raw.trim_ascii())).filter(|item| !item.raw.is_empty())
+            },
+        )
     }
 
     pub fn first(self) -> Value<'a> {
         self.items().next().unwrap_or(self.with(b""))
     }
 
-    /// What stands between a container's commas.
+    /// For each of a container's children: the number of the sign before it, and that sign's position.
     #[inline(always)]
-    fn children(self, opener: u8) -> impl Iterator<Item = Value<'a>> {
-        let Record { bytes, signs, spans, .. } = *self.record;
-        let is_container = self.raw.first() == Some(&opener);
-        let end = self.sign + spans.get(self.sign).filter(|_| is_container).map_or(0, |&span| span as usize);
-        let (signs, spans) = (&signs[..end.min(signs.len())], &spans[..end.min(signs.len())]);
-        let mut sign = self.sign + 1;
-        let mut start = signs.get(self.sign).map_or(0, |&at| at as usize + 1);
+    fn children(self, opener: u8) -> impl Iterator<Item = (usize, usize)> {
+        let signs = self.record.signs;
+        let span =
+            signs.get(self.sign).filter(|_| self.raw.first() == Some(&opener)).map_or(0, |sign| sign.span);
+        let signs = &signs[..signs.len().min(self.sign + span as usize)];
+        let mut next = self.sign;
         std::iter::from_fn(
             #[inline(always)]
             move || {
-                let after = sign + *spans.get(sign)? as usize;
-                let end = *signs.get(after)? as usize;
-                let child = Value { record: self.record, raw: bytes.get(start..end)?, sign };
-                (sign, start) = (after + 1, end + 1);
-                Some(child)
+                let (sign, &[before, first]) = (next, signs.get(next..)?.first_chunk()?);
+                next += 1 + first.span as usize;
+                Some((sign, before.at as usize))
             },
         )
+    }
+
+    /// What stands between this sign and the next at its level.
+    #[inline(always)]
+    fn child(self, before: usize) -> Value<'a> {
+        let Record { bytes, signs, .. } = *self.record;
+        let sign = before + 1;
+        let raw = &bytes[signs[before].at as usize + 1..signs[sign + signs[sign].span as usize].at as usize];
+        Value { raw, sign, ..self }
     }
 
     /// For a member: all from its key's first character.

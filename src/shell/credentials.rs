@@ -74,6 +74,8 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
     Cues { rules, allowed }
 });
 
+// Inlined, its loop loses its registers.
+#[inline(never)]
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let Cues { rules, allowed } = &*CUES;
     let mut search =
