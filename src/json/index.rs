@@ -84,28 +84,35 @@ impl OverMasks for Marking<'_> {
         let (whole, rest) = self.bytes.as_chunks::<64>();
         let mut padded = [b' '; 64];
         padded[..rest.len()].copy_from_slice(rest);
-        let mut state =
-            State { signs: self.signs, count: 0, escape: 0, outside: !0, by_lines: self.by_lines };
+        let mut state = State {
+            signs: std::mem::take(self.signs),
+            count: 0,
+            escape: 0,
+            outside: !0,
+            line_ends: if self.by_lines { !0 } else { 0 },
+        };
         for (number, block) in whole.iter().enumerate() {
             state.block(number, classify(block), &running_xor);
         }
         state.block(whole.len(), classify(&padded), &running_xor);
-        state.count
+        *self.signs = state.signs;
+        state.count as usize
     }
 }
 
 /// What one block must know of the blocks before it.
-struct State<'a> {
-    signs: &'a mut Vec<Sign>,
-    count: usize,
+struct State {
+    signs: Vec<Sign>,
+    count: u32,
     /// 1 if the last block ended in a backslash that escapes this block's first byte.
     escape: u64,
     /// All ones if the last block ended outside a string.
     outside: u64,
-    by_lines: bool,
+    /// All ones if line ends are signs.
+    line_ends: u64,
 }
 
-impl State<'_> {
+impl State {
     #[inline(always)]
     fn block(&mut self, number: usize, masks: Masks, running_xor: impl Fn(u64) -> u64) {
         let stops = masks.stops & !self.escaped(masks.backslashes);
@@ -121,17 +128,16 @@ impl State<'_> {
             outside ^= !0 << (line_ends & !outside).trailing_zeros();
         }
         self.outside = (outside as i64 >> 63) as u64;
-        self.list(number as u32 * 64, masks.signs & outside | if self.by_lines { line_ends } else { 0 });
+        self.list(number as u32 * 64, masks.signs & outside | line_ends & self.line_ends);
     }
 
     #[inline(always)]
     fn list(&mut self, start: u32, mut bits: u64) {
         let mut next = self.count;
-        self.count += bits.count_ones() as usize;
+        self.count += bits.count_ones();
         loop {
-            let Some(slots) = self.signs.get_mut(next..).and_then(<[Sign]>::first_chunk_mut::<AT_ONCE>)
-            else {
-                grow(self.signs);
+            let Some(slots) = self.signs.get_mut(next as usize..next as usize + AT_ONCE) else {
+                self.signs = grown(std::mem::take(&mut self.signs));
                 continue;
             };
             for slot in slots {
@@ -141,7 +147,7 @@ impl State<'_> {
             if bits == 0 {
                 return;
             }
-            next += AT_ONCE;
+            next += AT_ONCE as u32;
         }
     }
 
@@ -159,6 +165,7 @@ impl State<'_> {
 }
 
 #[cold]
-fn grow(signs: &mut Vec<Sign>) {
+fn grown(mut signs: Vec<Sign>) -> Vec<Sign> {
     signs.resize(signs.len() + 1024, Sign::default());
+    signs
 }

@@ -164,14 +164,17 @@ impl<'a> Text<'a> {
         let mut rest = self;
         std::iter::from_fn(move || {
             let start = Some(rest).filter(|rest| !rest.is_empty())?;
+            let mut end = start;
             loop {
-                if rest.layers == 0 {
-                    rest.take_plain(Some(b'\n'))
+                // Where text is escaped, so is every newline.
+                if end.layers == 0 {
+                    end.take_plain(Some(b'\n'))
                 } else {
-                    rest.take_plain(None)
+                    end.take_plain(None)
                 };
-                let line = start.up_to(rest);
-                if rest.byte().is_none_or(|byte| byte == b'\n') {
+                let line = start.up_to(end);
+                if end.byte().is_none_or(|byte| byte == b'\n') {
+                    rest = end;
                     return Some(line);
                 }
             }
@@ -212,6 +215,7 @@ impl<'a> Text<'a> {
         Text { raw: &self.raw[..self.raw.len() - rest.raw.len()], ..self }
     }
 
+    #[inline(always)]
     pub(super) fn skip_while(mut self, skipped: impl Fn(u8) -> bool) -> Text<'a> {
         loop {
             let plain = self.raw.iter().take_while(|&&byte| byte != b'\\' && skipped(byte)).count();
@@ -244,7 +248,7 @@ impl<'a> Text<'a> {
     }
 
     /// Takes the next byte. An escape for anything but ASCII reads as 0xff, which no pattern holds.
-    #[inline]
+    #[inline(always)]
     pub(super) fn byte(&mut self) -> Option<u8> {
         Some(match self.unit()? {
             Unit::Byte(byte) => byte,
@@ -261,7 +265,14 @@ impl<'a> Text<'a> {
             (b'\\', [b'n', rest @ ..], 1..) => (b'\n', rest),
             (b'\\', [b't', rest @ ..], 1..) => (b'\t', rest),
             (b'\\', [b'"', rest @ ..], 1..) => (b'"', rest),
-            (b'\\', ..) => return self.unescape(self.layers),
+            (b'\\', [b'\\', rest @ ..], 1) => (b'\\', rest),
+            (b'\\', ..) => {
+                // On a copy, so that the caller's text can stay in registers.
+                let mut copy = *self;
+                let unit = copy.unescape(self.layers);
+                *self = copy;
+                return unit;
+            }
             _ => (first, rest),
         };
         Some(Unit::Byte(byte))

@@ -74,14 +74,28 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
     Cues { rules, allowed }
 });
 
-// Inlined, its loop loses its registers.
+/// Where a cue may start next, and which. Inlined, this loop would lose its registers.
 #[inline(never)]
+fn next_cue(text: &[u8], from: usize, allowed: &[[u64; 256]; 4]) -> Option<(usize, u64)> {
+    // The cues whose first one, two and three bytes end at the last byte.
+    let mut begun = [0; 3];
+    for (last, &byte) in text.iter().enumerate().skip(from) {
+        let [first, second, third, fourth] = [0, 1, 2, 3].map(|place| allowed[place][usize::from(byte)]);
+        if begun[2] & fourth != 0 {
+            return Some((last - 3, begun[2] & fourth));
+        }
+        begun = [first, begun[0] & second, begun[1] & third];
+    }
+    None
+}
+
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let Cues { rules, allowed } = &*CUES;
     let mut search =
         Search { text, values: Values::new(text), found: Vec::new(), named: 0, masked: 0, unended: false };
-    for (at, window) in text.as_bytes().windows(4).enumerate() {
-        let mut candidates = (0..4).fold(!0, |bits, place| bits & allowed[place][usize::from(window[place])]);
+    let mut next = 0;
+    while let Some((at, mut candidates)) = next_cue(text.as_bytes(), next, allowed) {
+        next = at + 1;
         while candidates != 0 {
             for &(cue, rule) in rules[candidates.trailing_zeros() as usize..].iter().step_by(64) {
                 search.apply(rule, cue, at);
