@@ -50,7 +50,7 @@ impl Decoder for Pi {
     fn record(&mut self, record: Value, facts: &mut Facts) {
         let [kind, own_id, stamp, message] = record.fields(["type", "id", "timestamp", "message"]);
         let at = stamp.text().time();
-        self.forked = self.forked.filter(|&forked| at.is_some_and(|at| at < forked));
+        self.forked = self.forked.filter(|&forked| at.is_none_or(|at| at < forked));
         if self.forked.is_some() {
             return;
         }

@@ -37,7 +37,10 @@ pub fn part(line: &[u8], start: usize, may_grow: bool) -> Part {
         return Part::Unfinished;
     }
     // Torn where a value could start, a record has taken the whole record after it as that value.
-    if reader.last_object.end == before && matches!(next, None | Some(b'{')) {
+    // If yet another follows, it may as well be torn after a value of its own, unless the two begin alike.
+    let first_key = |object: usize| line[object..].split(|&byte| byte == b'"').nth(1);
+    let begin_alike = || next == Some(&b'{') && first_key(reader.last_object.start) == first_key(stop);
+    if reader.last_object.end == before && (next.is_none() || begin_alike()) {
         return Part::Damaged(reader.last_object.start);
     }
     // Torn inside a string, it has taken the next record's first quote as the string's end.

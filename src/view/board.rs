@@ -4,6 +4,7 @@ use super::labels::Labels;
 use super::lines::shorten;
 use super::{Colour, DIM, GREEN, MAGENTA, PLAIN, RED, Style, YELLOW, count, short_id, span};
 use crate::event::State;
+use crate::fact::WaitingFor;
 use crate::json::write::{Object, OrNull};
 use crate::session::Row;
 use crate::terminal::{cells, cut_end, harmless, pad};
@@ -79,7 +80,9 @@ pub fn text(rows: &[Row], style: Style, now: Time) -> Vec<String> {
             if room < LEAST_ROOM && row.subagents > 0 { format!("[+{}] ", row.subagents) } else { helpers };
         let call = row.current.as_deref().map(|call| shorten(call, &row.origin.cwd).into_owned());
         // Where room is short, the state has said enough of why.
-        let waiting_for = row.waiting_for.filter(|_| room >= LEAST_ROOM || call.is_none());
+        let waiting_for = row
+            .waiting_for
+            .filter(|&what| what != WaitingFor::Approval || room >= LEAST_ROOM || call.is_none());
         let detail = helpers + &Row { current: call, waiting_for, ..row.clone() }.reason();
         let mut out = String::new();
         for ((column, &width), colour) in

@@ -53,7 +53,7 @@ pub fn write(event: &Event, lines: &mut Lines, out: &mut String) {
         What::Port { port, process, .. } => (PLAIN, format!("{port} {process}").into(), vec![]),
     };
     let suffix = if details.is_empty() { String::new() } else { [" (", &details.join(", "), ")"].concat() };
-    let mut mark = "  ".repeat(event.origin.depth().min(DEEPEST));
+    let (mut mark, indent) = (String::new(), 2 * event.origin.depth().min(DEEPEST));
     crate::terminal::pad(
         what.kind().name(),
         if text.is_empty() && suffix.is_empty() { 0 } else { KIND_WIDTH },
@@ -64,7 +64,7 @@ pub fn write(event: &Event, lines: &mut Lines, out: &mut String) {
     } else {
         Text::Words(&text)
     };
-    lines.write(event, Line { mark: &mark, colour, text, suffix: &suffix }, out);
+    lines.write(event, Line { mark: &mark, indent, colour, text, suffix: &suffix }, out);
 }
 
 fn result(outcome: Outcome) -> Vec<String> {

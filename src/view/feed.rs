@@ -87,7 +87,7 @@ pub(super) fn text(event: &Event, lines: &mut Lines, out: &mut String) {
         }
         _ => None,
     };
-    lines.write(event, Line { mark, colour, text, suffix: &suffix.unwrap_or_default() }, out);
+    lines.write(event, Line { mark, indent: 0, colour, text, suffix: &suffix.unwrap_or_default() }, out);
 }
 
 /// `denied`, `interrupted` or `exit 3`, where known.

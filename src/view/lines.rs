@@ -20,6 +20,8 @@ const MONTHS: [&str; 12] =
 pub struct Line<'a> {
     /// It is never cut, and neither is the suffix.
     pub mark: &'a str,
+    /// Cells before the mark. They give way before the text does.
+    pub indent: usize,
     pub colour: Colour,
     pub text: Text<'a>,
     pub suffix: &'a str,
@@ -95,6 +97,9 @@ impl Lines {
                     .concat();
             style.paint(DIM, out, |out| pad(&id, 11, out));
         }
+        let indent = line.indent.min(room.saturating_sub(LEAST_ROOM));
+        pad("", indent, out);
+        room -= indent;
         style.paint(line.colour, out, |out| out.push_str(line.mark));
         match line.text {
             Text::Words("") => {}

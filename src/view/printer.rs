@@ -5,6 +5,7 @@ use super::lines::Lines;
 use super::{Style, event_json, event_text, ring};
 use crate::event::Event;
 use crate::failure::{Failure, print};
+use crate::terminal::harmless;
 use std::fmt::Write;
 use std::sync::{Arc, mpsc};
 
@@ -96,7 +97,7 @@ impl Printer {
                 self.json.clear();
                 event_json::write(event, &self.origin, &mut self.json);
                 // Every argument goes with its length, so no text can end one early.
-                let (session, json) = (&event.origin.session, &self.json);
+                let (session, json) = (harmless(&event.origin.session), &self.json);
                 let key_length = "session::stream".len() + session.len();
                 _ = write!(out, "*5\r\n$4\r\nXADD\r\n${key_length}\r\nsession:{session}:stream\r\n");
                 _ = write!(out, "$1\r\n*\r\n$5\r\nevent\r\n${}\r\n{json}\r", json.len());

@@ -72,7 +72,7 @@ impl Api {
         let is_web = ["http", "https"].iter().any(|web| scheme.eq_ignore_ascii_case(web));
         (is_web && is_host(host) && !path.contains(char::is_whitespace)).then(|| Api {
             requested: format!("{scheme}://{host}{path}"),
-            shown: format!("{scheme}://{masked}{host}{path}"),
+            shown: format!("{scheme}://{masked}{host}{}", crate::shell::mask(path)),
         })
     }
 }

@@ -124,3 +124,14 @@ fn a_torn_huge_or_foreign_sidecar_changes_no_state() {
         assert_eq!(state(sidecar), ["running null"], "{sidecar:.200}");
     }
 }
+
+#[test]
+fn a_question_is_called_that_at_any_width() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.log(Claude, &[]);
+    log.append(log.prompt() + &log.tool("ask", "AskUserQuestion", ""));
+    for columns in ["200", "40"] {
+        let board = sandbox.ok_with("status", &[("COLUMNS", columns)]).out;
+        assert!(board.ends_with(" question\n"), "{board}");
+    }
+}

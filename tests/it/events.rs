@@ -203,3 +203,14 @@ fn an_ambiguous_session_is_exit_2_with_the_candidates() {
     let narrowed = sandbox.ok("events 7000-8000 --codex --json").objects();
     assert_eq!(narrowed[0]["session"], logs[1].session);
 }
+
+#[test]
+fn a_deep_subagents_lines_fit_the_window() {
+    let sandbox = Sandbox::new();
+    let log = dated(&sandbox, Claude, PROJECT);
+    log.append(log.tool("task", "Agent", ""));
+    let child = log.subagent("task", 5);
+    child.append(child.call("make") + &at(&child, 4.5).result("make", 127));
+    let out = sandbox.ok_with("events", &[("COLUMNS", "40")]).out;
+    assert!(out.lines().all(|line| agentwatch::terminal::cells(line) <= 40), "{out}");
+}

@@ -64,7 +64,7 @@ fn with_hostile_file_name() -> Sandbox {
 #[cfg(target_os = "linux")]
 fn controls_in_a_file_name_reach_no_output() {
     let sandbox = with_hostile_file_name();
-    for view in VIEWS.iter().filter(|view| !view.ends_with("--redis")).chain(&["doctor"]) {
+    for view in VIEWS.iter().chain(&["doctor"]) {
         assert_harmless(&sandbox.ok(view), ".jsonl");
     }
 }

@@ -177,6 +177,18 @@ fn a_torn_record_costs_no_other() {
     }
 }
 
+#[test]
+fn an_object_inside_a_torn_record_is_no_record() {
+    let line = br#"{"a":[{"inner":1}{"whole":2}"#;
+    let mut records = Vec::new();
+    Scanner::default().split(&[line, &b"\n"[..]].concat(), true, &mut |piece, _| {
+        if let Piece::Record(record) = piece {
+            records.push(record.get("whole").int());
+        }
+    });
+    assert_eq!(records, [Some(2)]);
+}
+
 fn scramble(line: &mut Vec<u8>, random: &mut Random) {
     for _ in 0..=random.below(4) {
         let (at, byte) = (random.below(line.len()), random.pick(b"\"\\{}[],:\0\n u9-\xff\xe2"));

@@ -151,7 +151,7 @@ impl Claude {
 
     fn assistant(&mut self, record: Value, message: Value, facts: &mut Facts) {
         let content = message.get("content");
-        let mut replied = content.is_text();
+        let mut replied = true;
         for block in content.items() {
             let kind = block.get("type").text().among(&["text", "tool_use", "thinking", "redacted_thinking"]);
             replied = kind == Some("text");
