@@ -19,7 +19,10 @@ macro_rules! page {
 #[rustfmt::skip]
 const PAGES: &[Page] = &[
     page!("agents", "where each agent keeps its logs, and what they cannot tell"),
+    page!("changes", "upgrading, and what stays the same between releases"),
     page!("events", "the events' schema, --cursor, --redis, and recipes"),
+    page!("feed", "the marks and flags, following, limits and exit codes"),
+    page!("privacy", "what is opened, kept and masked, and how to verify it"),
     page!("status", "the states and their evidence, the ? line, doctor, and recipes"),
     page!("workers", "launch, check and preflight, and the GitHub Action"),
 ];

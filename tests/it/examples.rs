@@ -12,6 +12,9 @@ use std::os::unix::process::CommandExt;
 
 /// A block that holds the first text prints the second. Any other block has only to print something.
 const OUTPUTS: &[(&str, &str)] = &[
+    ("agentwatch --since 10m", "web           $ npm test\n"),
+    ("--only error --project api", "api-server    ✗ cargo test (exit 101)\n"),
+    ("--once --json --only write", r#""source": "codex", "text": "/home/dev/web/index.html"}"#),
     ("events --kind command_end,file_change", "src/lib.rs (edit, +1 -1)"),
     ("events tail --json --since 10m", r#""kind": "turn_start""#),
     ("events --redis | redis-cli", "errors: 0, replies: 22\n"),
@@ -46,9 +49,8 @@ const FAKES: &[(&str, &str)] = &[
 
 /// Each block, after its page and line.
 fn blocks() -> Vec<(String, String)> {
-    let readme = Some(repository("README.md")).filter(|path| path.exists());
     let mut blocks = Vec::new();
-    for page in files(&repository("src/manual")).into_iter().chain(readme) {
+    for page in files(&repository("src/manual")).into_iter().chain([repository("README.md")]) {
         let text = fs::read_to_string(&page).unwrap();
         let mut lines = text.lines().zip(1..);
         while let Some((_, number)) = lines.find(|(line, _)| line.trim() == "```sh") {

@@ -1,7 +1,8 @@
 //! `--help`, the manual, and what `completions` refuses.
 
 use crate::sandbox::{Sandbox, files, repository};
-use agentwatch::cli::flags::COMMANDS;
+use agentwatch::cli::flags::{COMMANDS, flags};
+use std::collections::BTreeSet;
 use std::fs;
 
 /// Each file of the manual: its topic and its text.
@@ -21,6 +22,28 @@ fn every_file_of_the_manual_is_listed_and_printed() {
         assert!(refusal.err.contains(&topic), "{refusal:?}");
         assert_eq!(sandbox.run(&["help", &topic]).exits(0).out, text);
     }
+}
+
+/// The flags of other programs that the docs mention.
+const FOREIGN_FLAGS: &[&str] =
+    &["key", "max-tokens", "output-format", "path", "pipe", "session-dir", "token-file", "unbuffered"];
+
+/// The name of each `--flag` in the text.
+fn flags_in(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|sign: char| !sign.is_ascii_alphanumeric() && sign != '-');
+    words.filter_map(|word| word.strip_prefix("--")).filter(|name| name.starts_with(char::is_alphabetic))
+}
+
+#[test]
+fn the_flag_table_and_the_manual_agree() {
+    let manual: String = pages().into_iter().map(|(_, text)| text).collect();
+    let readme = fs::read_to_string(repository("README.md")).unwrap();
+    let table: BTreeSet<&str> = flags().map(|flag| flag.name).collect();
+    let described: BTreeSet<&str> = flags_in(&manual).collect();
+    assert_eq!(Vec::from_iter(&table - &described), [""; 0], "flags that the manual lacks");
+    let mentioned = described.into_iter().chain(flags_in(&readme));
+    let unknown = mentioned.filter(|name| !table.contains(name) && !FOREIGN_FLAGS.contains(name));
+    assert_eq!(Vec::from_iter(unknown), [""; 0], "in neither the flag table nor FOREIGN_FLAGS");
 }
 
 #[test]
