@@ -64,6 +64,7 @@ impl<'a> Field<'a> {
 
 impl<'a> Tokens<'a> {
     /// The fields of the object that starts here, with keys bare or quoted.
+    /// It reads no further than `skip_to_closer` would, so a run of broken objects takes linear time.
     pub fn fields<const N: usize>(mut self, keys: [&str; N]) -> [Field<'a>; N] {
         let mut found = std::array::from_fn(|_| Field::default());
         let (mut slot, mut previous, mut length) = (None, Token::Broken, 0);
@@ -71,7 +72,8 @@ impl<'a> Tokens<'a> {
         while is_object && let Some(token) = self.next() {
             length += 1;
             match (token, previous) {
-                (Token::Sign(b'{' | b'[' | b'('), _) => _ = self.skip_to_closer(),
+                (Token::Sign(b'{' | b'[' | b'('), _) if !self.skip_to_closer() => break,
+                (Token::Broken, _) => break,
                 (Token::Sign(b':'), Token::Word(key) | Token::Quoted(key)) if length == 2 => {
                     slot = keys.iter().position(|wanted| key.is(wanted));
                     slot.into_iter().for_each(|slot| found[slot].start = Some(self.rest));

@@ -175,6 +175,9 @@ fn embedded_objects_give_only_their_own_literal_fields() {
         (r#"{cmd:`ls ${`}`}`}"#, None),
         (r#"{cmd:\"a\" + b}"#, None),
         (r#"{cmd}"#, None),
+        (r#"{cmd:'a', x:'torn\n}"#, Some("a")),
+        (r#"{x:'torn\n, cmd:'a'}"#, None),
+        (r#"{x:['torn\n, cmd:'a'}"#, None),
     ] {
         let found =
             with_text(json, |text| text.fields(["cmd"])[0].text().and_then(|cmd| cmd.keep(Kept::Command)));
