@@ -1,6 +1,6 @@
 //! Cases that the recordings do not hold.
 
-use super::{Agent, Role, copilot, gemini, pi, qwen};
+use super::{Agent, Role, codex, copilot, gemini, pi, qwen};
 use crate::event::{Event, Outcome, What};
 use crate::json::{Piece, Scanner};
 use crate::time::Time;
@@ -22,6 +22,7 @@ fn describe(event: Event) -> Option<String> {
             let from = change.moved_from.map(|from| format!(" from {from}")).unwrap_or_default();
             format!("wrote {}{from}", change.path)
         }
+        What::FileRead(path) => format!("read {path}"),
         What::ApiError { http_status } => format!("api {}", http_status.unwrap_or_default()),
         What::Compact { .. } => "compacted".into(),
         _ => return None,
@@ -259,5 +260,24 @@ fn pi_shows_neither_copies_nor_calls_that_never_ran() {
     ];
     for (records, wanted) in cases {
         assert_eq!(story(&pi::AGENT, "sessions/api/1_s.jsonl", records), wanted, "{records:?}");
+    }
+}
+
+#[test]
+fn a_very_long_directory_is_not_repeated_for_each_file_read() {
+    let long = "/w".repeat(300);
+    for (cwd, workdir, wanted) in
+        [("/p", "/w", "read /w/a, read /b"), ("/p", &long, "read /b"), (&long, "", "read /b")]
+    {
+        let item =
+            |fields: &str| format!("{{@,'type':'response_item','payload':{{{fields},'call_id':'c'}}}}");
+        let arguments = format!(r"{{\'cmd\':\'cat a /b\',\'workdir\':\'{workdir}\'}}");
+        let records: [&str; _] = [
+            &format!("{{@,'type':'session_meta','payload':{{'id':'s','cwd':'{cwd}'}}}}"),
+            &item(&format!("'type':'function_call','name':'exec_command','arguments':'{arguments}'")),
+            &item(r"'type':'function_call_output','output':'Process exited with code 0\nOutput:\n'"),
+        ];
+        let told = story(&codex::AGENT, "sessions/rollout-s.jsonl", &records);
+        assert_eq!(told.find("read").map(|at| &told[at..]), Some(wanted), "{told}");
     }
 }

@@ -100,6 +100,7 @@ impl Calls {
                 if let (false, Cow::Owned(masked)) = (self.raw, shell::mask(text)) {
                     *text = masked;
                 }
+                shell::limit_reads(reads, scene.directory);
                 reads.iter_mut().for_each(|path| scene.resolve(path));
             }
             Action::Read(path) => scene.resolve(path),

@@ -15,7 +15,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use clones::cloned_repos;
-pub use reads::files_read;
+pub use reads::{files_read, limit_reads};
 
 /// The command with `…` for each here-document's body and `***` for each recognisable credential.
 pub fn mask(command: &str) -> Cow<'_, str> {

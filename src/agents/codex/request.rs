@@ -58,7 +58,9 @@ pub fn action(words: &[Text], workdir: Option<&str>) -> Option<Action> {
         None => Some(words.iter().map(|&word| quoted(word)).collect::<Vec<_>>().join(" "))
             .filter(|text| !text.is_empty())?,
     };
-    let reads = shell::files_read(&text).into_iter().map(|file| within(workdir, file)).collect();
+    let mut reads = shell::files_read(&text);
+    shell::limit_reads(&mut reads, workdir);
+    let reads = reads.into_iter().map(|file| within(workdir, file)).collect();
     Some(Action::Command { text, reads })
 }
 
