@@ -1,8 +1,8 @@
 //! The read buffer: the only place where a log's bytes ever are.
 
 use super::Problem;
-use crate::hash;
 use crate::json::{Piece, Scanner, Text, Value, ends_line};
+use crate::{hash, sys};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -159,14 +159,10 @@ pub fn in_parallel<T: Send, R: Send>(
         std::iter::from_fn(|| queue.lock().ok()?.pop()).map(|item| work(reader, item)).collect()
     };
     std::thread::scope(|scope| {
-        // Where no thread can be had, this one does it all.
-        let spawn =
-            |_| std::thread::Builder::new().spawn_scoped(scope, || drain(&mut Reader::default())).ok();
+        let spawn = |_| sys::spawn_beside(scope, || drain(&mut Reader::default()));
         let others: Vec<_> = (1..threads).filter_map(spawn).collect();
         let mut results = drain(reader);
-        for other in others {
-            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
+        results.extend(others.into_iter().flat_map(|join| join()));
         results
     })
 }

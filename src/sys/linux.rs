@@ -3,8 +3,10 @@
 use super::{Listener, Process};
 use crate::time::Time;
 use std::collections::HashMap;
-use std::ffi::{c_int, c_ulong};
+use std::ffi::{OsStr, c_int, c_uint, c_ulong};
 use std::fs;
+use std::os::fd::AsRawFd;
+use std::path::Path;
 use std::time::Duration;
 
 pub(super) type PollCount = c_ulong;
@@ -12,8 +14,54 @@ pub(super) const WINDOW_SIZE_REQUEST: c_ulong = 0x5413;
 pub(super) const OPEN_NO_FOLLOW_NO_BLOCK: c_int =
     0x800 | if cfg!(target_arch = "aarch64") { 0x8000 } else { 0x20000 };
 
+/// A `cpu_set_t`.
+type Cores = [u64; 16];
+
 unsafe extern "C" {
     safe fn kill(pid: c_int, signal: c_int) -> c_int;
+    fn statx(folder: c_int, name: *const u8, flags: c_int, mask: c_uint, out: &mut [i64; 32]) -> c_int;
+    safe fn sched_getcpu() -> c_int;
+    fn sched_getaffinity(thread: c_int, size: usize, cores: &mut Cores) -> c_int;
+    fn sched_setaffinity(thread: c_int, size: usize, cores: &Cores) -> c_int;
+}
+
+/// A way to ask for the size and time of many files in one folder, without walking the path to each.
+pub fn sizes_in(folder: &Path) -> impl FnMut(&OsStr) -> Option<(u64, Time)> + use<> {
+    const AT_SYMLINK_NOFOLLOW: c_int = 0x100;
+    const SIZE_AND_TIME: c_uint = 0x200 | 0x40;
+    let (folder, mut c_name, mut words) = (super::open_plain(folder).ok(), Vec::new(), [0; 32]);
+    move |name| {
+        c_name.clear();
+        c_name.extend(name.as_encoded_bytes());
+        c_name.push(0);
+        let folder = folder.as_ref()?.as_raw_fd();
+        // SAFETY: the name ends in a NUL, and a `struct statx` is 32 words.
+        let found =
+            unsafe { statx(folder, c_name.as_ptr(), AT_SYMLINK_NOFOLLOW, SIZE_AND_TIME, &mut words) } == 0;
+        let [size, seconds, nanos] = [words[5], words[14], words[15]];
+        found
+            .then(|| (size as u64, Time::from_seconds(seconds) + Duration::from_nanos((nanos as u32).into())))
+    }
+}
+
+/// What a new thread calls to run beside this one. Left alone, the scheduler may keep both on one core
+/// for longer than a whole replay takes.
+pub(super) fn spread() -> impl Fn() + Copy + Send {
+    let busy = usize::try_from(sched_getcpu()).ok().filter(|&core| core < 8 * size_of::<Cores>());
+    move || {
+        let mut allowed = Cores::default();
+        // SAFETY: the size is that of the set, and thread 0 is the caller.
+        unsafe {
+            if let (Some(busy), 0) = (busy, sched_getaffinity(0, size_of::<Cores>(), &mut allowed)) {
+                let mut others = allowed;
+                others[busy / 64] &= !(1 << (busy % 64));
+                // Once it has moved, it is free again.
+                [others, allowed]
+                    .iter()
+                    .for_each(|cores| _ = sched_setaffinity(0, size_of::<Cores>(), cores));
+            }
+        }
+    }
 }
 
 /// The process with this id, unless there is none or it is a zombie.

@@ -61,3 +61,22 @@ fn a_file_has_one_id_however_it_is_looked_at_and_another_file_has_another() {
     });
     assert!(ids.iter().all(|[named, opened]| named == opened) && ids[0] != ids[1], "{ids:?}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn sizes_in_a_folder_are_those_that_std_gives() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let metadata = folder.join("Cargo.toml").metadata().unwrap();
+    let mut size_and_time = sizes_in(folder);
+    assert_eq!(
+        size_and_time("Cargo.toml".as_ref()),
+        Some((metadata.len(), metadata.modified().unwrap().into()))
+    );
+    assert_eq!(size_and_time("absent".as_ref()), None);
+}
+
+#[test]
+fn a_thread_beside_this_one_keeps_every_core() {
+    let cores = || thread::available_parallelism().ok();
+    assert_eq!(thread::scope(|scope| spawn_beside(scope, cores).map(|join| join())), Some(cores()));
+}

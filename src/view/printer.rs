@@ -5,6 +5,7 @@ use super::lines::Lines;
 use super::{Style, event_json, event_text, ring};
 use crate::event::Event;
 use crate::failure::{Failure, print};
+use crate::sys;
 use crate::terminal::harmless;
 use std::fmt::Write;
 use std::sync::{Arc, mpsc};
@@ -47,13 +48,11 @@ impl Printer {
         std::thread::scope(|scope| {
             let (sender, receiver) = mpsc::sync_channel::<String>(4);
             let write = move || receiver.into_iter().try_for_each(|chunk| print(&chunk));
-            let writer =
-                (events.len() >= MANY).then(|| std::thread::Builder::new().spawn_scoped(scope, write).ok());
-            match writer.flatten() {
-                Some(writer) => {
+            match (events.len() >= MANY).then(|| sys::spawn_beside(scope, write)).flatten() {
+                Some(join) => {
                     // Sending fails only once the writer has, and that has the cause.
                     _ = self.render(events, move |chunk| sender.send(chunk));
-                    writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                    join()
                 }
                 None => self.render(events, |chunk| print(&chunk)),
             }
