@@ -84,8 +84,8 @@ fn read(fixture: &Fixture, raw: bool) -> usize {
     let events = watcher.step(now);
     board::text(&watcher.board(now), Style::default(), now);
     watcher.save(now);
-    survey::sessions(&fixture.roots(), "", now);
-    survey::stock(&fixture.roots(), since, now);
+    survey::sessions(&fixture.roots(), "");
+    survey::stock(&fixture.roots(), since);
     events.len()
 }
 

@@ -8,12 +8,12 @@ use crate::watch::survey;
 
 pub fn run(args: &Args) -> Exit {
     args.at_most(0)?;
-    let now = Time::now();
-    let since = options::since(args, now)?.unwrap_or(Time::MIN);
+
+    let since = options::since(args, Time::now())?.unwrap_or(Time::MIN);
     for roots in options::roots(args)?.chunk_by(|a, b| a.agent.name == b.agent.name) {
         let places: Vec<_> =
             roots.iter().map(|root| (root.path.as_path(), root.path.try_exists().unwrap_or(true))).collect();
-        print(&report(roots[0].agent.name, &places, survey::stock(roots, since, now)))?;
+        print(&report(roots[0].agent.name, &places, survey::stock(roots, since)))?;
     }
     Ok(0)
 }

@@ -24,7 +24,7 @@ pub fn run(args: &Args) -> Exit {
         note("--ports works only on Linux; no port will be reported");
     }
     if let Some(part) = args.words.get(usize::from(follow)) {
-        select(&part.to_string_lossy(), &mut plan, now)?;
+        select(&part.to_string_lossy(), &mut plan)?;
     }
     if follow && kinds.iter().any(|&kind| kind >= Kind::StateChange) {
         (plan.states, plan.ports) = (States::All, args.has("ports"));
@@ -39,8 +39,8 @@ pub fn run(args: &Args) -> Exit {
 }
 
 /// Narrows the plan to the one session whose id is, or contains, `part`.
-fn select(part: &str, plan: &mut Plan, now: Time) -> Result<(), Failure> {
-    let mut sessions = survey::sessions(&plan.roots, part, now);
+fn select(part: &str, plan: &mut Plan) -> Result<(), Failure> {
+    let mut sessions = survey::sessions(&plan.roots, part);
     if sessions.len() > 1 && !sessions.contains_key(part) {
         let listed: Vec<&str> = sessions.keys().map(String::as_str).take(MOST_CANDIDATES).collect();
         let more = if sessions.len() > MOST_CANDIDATES { ", …" } else { "" };

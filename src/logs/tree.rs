@@ -2,9 +2,10 @@
 
 use super::{Problem, Stat};
 use crate::agents::{Agent, Role};
+use crate::sys;
 use crate::time::Time;
 use std::collections::HashSet;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,11 @@ use std::time::Duration;
 
 /// A folder that changed this recently can change again without its time moving.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
+
+/// New logs appear mostly in folders that have changed within this time.
+const LATELY: Duration = Duration::from_secs(86_400);
+/// A folder is listed at least this often, whatever its time says.
+const TRUSTED: Duration = Duration::from_secs(3600);
 
 #[derive(Clone)]
 pub struct Root {
@@ -49,8 +55,12 @@ struct Folder {
     agent: &'static Agent,
     path: PathBuf,
     is_root: bool,
-    /// Its time when it was last listed, if any later change will move that.
-    listed: Option<Time>,
+    /// Its time when it was last listed.
+    modified: Time,
+    /// Until then, it holds the same names for as long as it has that time.
+    trusted_until: Time,
+    /// Its files, as they were last reported.
+    files: Vec<(OsString, Role, Stat)>,
     unreadable: bool,
     hidden: bool,
 }
@@ -80,24 +90,38 @@ impl Tree {
 
     fn add(&mut self, agent: &'static Agent, path: PathBuf, is_root: bool, hidden: bool) {
         if self.paths.insert(path.clone()) {
-            self.folders.push(Folder { agent, path, is_root, listed: None, unreadable: false, hidden });
+            self.folders.push(Folder {
+                agent,
+                path,
+                is_root,
+                modified: Time::MIN,
+                trusted_until: Time::MIN,
+                files: Vec::new(),
+                unreadable: false,
+                hidden,
+            });
         }
     }
 
     /// Lists the folders that are new or have changed; at first, all of them.
-    pub fn refresh(&mut self, now: Time, see: See) {
-        let mut index = 0;
-        while index < self.folders.len() {
-            index += usize::from(self.visit(index, false, now, see));
+    /// Unless `thorough`, it passes over those that have not changed lately.
+    pub fn refresh(&mut self, thorough: bool, see: See) {
+        let (now, mut index) = (Time::now(), 0);
+        while let Some(folder) = self.folders.get(index) {
+            let is_due = thorough
+                || folder.is_root
+                || folder.trusted_until < now
+                || now.since(folder.modified) < LATELY;
+            index += usize::from(!is_due || self.visit(index, false, now, see));
         }
         self.started = true;
     }
 
-    /// Lists the next folder whether it has changed or not, which is how growth in a stale log is found.
+    /// Looks at every file in the next folder, which is how growth in a stale log is found.
     /// Returns false when that ends a round.
-    pub fn sweep(&mut self, now: Time, see: See) -> bool {
+    pub fn sweep(&mut self, see: See) -> bool {
         if self.next < self.folders.len() {
-            self.next += usize::from(self.visit(self.next, true, now, see));
+            self.next += usize::from(self.visit(self.next, true, Time::now(), see));
         }
         if self.next >= self.folders.len() {
             self.next = 0;
@@ -106,16 +130,18 @@ impl Tree {
     }
 
     /// Returns false if the folder is gone, and another has taken its index.
-    fn visit(&mut self, index: usize, always: bool, now: Time, see: See) -> bool {
+    fn visit(&mut self, index: usize, each_file: bool, now: Time, see: See) -> bool {
         let folder = &mut self.folders[index];
         let metadata = if folder.is_root { folder.path.metadata() } else { folder.path.symlink_metadata() };
         let listing = metadata.and_then(|metadata| {
             let modified = metadata.is_dir().then(|| metadata.modified()).ok_or(ErrorKind::NotFound)??.into();
-            if !always && folder.listed == Some(modified) {
+            let is_same = folder.modified == modified && now < folder.trusted_until;
+            if is_same && (!each_file || folder.files.is_empty() || folder.look_at_files(see).is_ok()) {
                 return Ok(Vec::new());
             }
-            folder.listed =
-                (!(modified - CLOCK_GRAIN..modified + CLOCK_GRAIN).contains(&now)).then_some(modified);
+            let is_settled = !(modified - CLOCK_GRAIN..modified + CLOCK_GRAIN).contains(&now);
+            (folder.modified, folder.trusted_until) =
+                (modified, if is_settled { now + TRUSTED } else { Time::MIN });
             folder.list(see)
         });
         let (agent, hidden) = (folder.agent, folder.hidden);
@@ -127,7 +153,7 @@ impl Tree {
         folder.hidden = folder.unreadable && (hidden || !self.started);
         match listing {
             Ok(inner) => inner.into_iter().for_each(|path| self.add(agent, path, false, hidden)),
-            Err(_) if folder.is_root || folder.unreadable => folder.listed = None,
+            Err(_) if folder.is_root || folder.unreadable => folder.trusted_until = Time::MIN,
             Err(_) => {
                 self.paths.remove(&self.folders.swap_remove(index).path);
                 return false;
@@ -143,8 +169,9 @@ fn is_absence(error: &io::Error) -> bool {
 
 impl Folder {
     /// Reports its files, and returns the folders in it.
-    fn list(&self, see: See) -> io::Result<Vec<PathBuf>> {
+    fn list(&mut self, see: See) -> io::Result<Vec<PathBuf>> {
         let mut inner = Vec::new();
+        self.files.clear();
         for entry in fs::read_dir(&self.path)? {
             match self.look_at(&entry?, &mut inner, see) {
                 Err(error) if !is_absence(&error) => return Err(error),
@@ -154,7 +181,25 @@ impl Folder {
         Ok(inner)
     }
 
-    fn look_at(&self, entry: &DirEntry, inner: &mut Vec<PathBuf>, see: See) -> io::Result<()> {
+    /// Reports the files that have changed, which costs less than listing them again.
+    fn look_at_files(&mut self, see: See) -> io::Result<()> {
+        let mut size_and_time = sys::sizes_in(&self.path);
+        for (name, role, known) in &mut self.files {
+            if size_and_time(name) == Some((known.size, known.modified)) {
+                continue;
+            }
+            let stat = Stat::of(&self.path.join(&name))?;
+            if std::mem::replace(known, stat) != stat {
+                see(Sighting::File(
+                    *role,
+                    Found { agent: self.agent, folder: &self.path, name, stat, was_hidden: false },
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn look_at(&mut self, entry: &DirEntry, inner: &mut Vec<PathBuf>, see: See) -> io::Result<()> {
         let (name, kind) = (entry.file_name(), entry.file_type()?);
         let text = name.to_string_lossy();
         let packed = text.strip_suffix(".zst").or(text.strip_suffix(".gz"));
@@ -173,7 +218,10 @@ impl Folder {
             let found =
                 Found { agent: self.agent, folder: &self.path, name: &name, stat, was_hidden: self.hidden };
             match (packed, role) {
-                (None, _) => see(Sighting::File(role, found)),
+                (None, _) => {
+                    see(Sighting::File(role, found));
+                    self.files.push((name, role, stat));
+                }
                 (Some(_), Role::Log) => see(Sighting::CompressedLog(found)),
                 _ => {}
             }

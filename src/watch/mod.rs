@@ -55,6 +55,8 @@ pub struct Watcher {
     notes: notes::Notes,
     /// Folders, quiet logs and processes.
     glance: Pace,
+    /// Folders that have not changed lately.
+    old_folders: Pace,
     /// Every log, stale ones too.
     sweep: Pace,
     is_sweeping: bool,
@@ -87,14 +89,15 @@ impl Watcher {
             ports: ports::Ports::new(now),
             notes: notes::Notes::default(),
             glance: Pace::new(GLANCE_PERIOD, 300, now),
-            sweep: Pace::new(SWEEP_PERIOD, 170, now),
+            old_folders: Pace::new(GLANCE_PERIOD, 4000, now),
+            sweep: Pace::new(SWEEP_PERIOD, 145, now),
             is_sweeping: false,
-            tidy: Pace::new(TIDY_PERIOD, 2000, now),
+            tidy: Pace::new(TIDY_PERIOD, 10_000, now),
             is_first: true,
             has_moved,
             plan,
         };
-        watcher.walk(now, |tree, see| tree.refresh(now, see));
+        watcher.walk(now, |tree, see| tree.refresh(true, see));
         watcher.ledger.start(&watcher.plan, &mut watcher.reader);
         watcher
     }
@@ -109,8 +112,9 @@ impl Watcher {
         if glances {
             let before = sys::cpu_time();
             self.look_at_logs_in_use(now, |quiet| quiet >= QUIET);
-            self.walk(now, |tree, see| tree.refresh(now, see));
-            self.glance.charge(before, now);
+            let thorough = self.old_folders.begins(now);
+            self.walk(now, |tree, see| tree.refresh(thorough, see));
+            if thorough { &mut self.old_folders } else { &mut self.glance }.charge(before, now);
             self.sweep_on(now);
             self.tidy_up(now);
         }
@@ -223,7 +227,7 @@ impl Watcher {
         for file in &self.in_use {
             let Some(log) = self.ledger.logs.get_mut(file) else { continue };
             let quiet = now.since(log.touched);
-            if !wanted(quiet) || quiet > self.plan.stale && log.standings.is_empty() {
+            if !wanted(quiet) {
                 continue;
             }
             match Stat::of(&log.path).map_err(|error| error.kind()) {
@@ -240,7 +244,7 @@ impl Watcher {
         self.is_sweeping = self.is_sweeping || self.sweep.begins(now);
         while self.is_sweeping && self.sweep.can_afford(now) {
             let before = sys::cpu_time();
-            self.is_sweeping = self.walk(now, |tree, see| tree.sweep(now, see));
+            self.is_sweeping = self.walk(now, |tree, see| tree.sweep(see));
             self.sweep.charge(before, now);
         }
     }
@@ -266,7 +270,8 @@ impl Watcher {
         let sessions: HashSet<&str> = sessions.iter().map(String::as_str).collect();
         self.in_use.retain(|file| {
             let Some(log) = self.ledger.logs.get_mut(file) else { return false };
-            if now.since(log.touched) <= stale {
+            // One that has changed and is still unread could not be opened, and is tried until it can.
+            if now.since(log.touched) <= stale || log.has_changed() {
                 return true;
             }
             log.transcript = None;

@@ -33,9 +33,9 @@ pub struct Stock {
 }
 
 /// Each log once, and what hides others.
-fn list(roots: &[Root], since: Time, now: Time) -> (Vec<Listed>, Vec<(PathBuf, Problem)>) {
+fn list(roots: &[Root], since: Time) -> (Vec<Listed>, Vec<(PathBuf, Problem)>) {
     let (mut logs, mut problems, mut files) = (Vec::new(), Vec::new(), HashSet::new());
-    Tree::new(roots).refresh(now, &mut |sighting| match sighting {
+    Tree::new(roots).refresh(true, &mut |sighting| match sighting {
         Sighting::File(Role::Log, found) if found.stat.modified >= since && files.insert(found.stat.file) => {
             logs.push(Listed { agent: found.agent, path: found.path(), stat: found.stat });
         }
@@ -49,8 +49,8 @@ fn list(roots: &[Root], since: Time, now: Time) -> (Vec<Listed>, Vec<(PathBuf, P
 }
 
 /// The files of each session whose id contains `part`. Only a log whose path does not say is opened, for its head.
-pub fn sessions(roots: &[Root], part: &str, now: Time) -> BTreeMap<String, HashSet<u64>> {
-    let logs = list(roots, Time::MIN, now).0;
+pub fn sessions(roots: &[Root], part: &str) -> BTreeMap<String, HashSet<u64>> {
+    let logs = list(roots, Time::MIN).0;
     let origins = in_parallel(
         &mut Reader::default(),
         logs,
@@ -82,8 +82,8 @@ pub fn sessions(roots: &[Root], part: &str, now: Time) -> BTreeMap<String, HashS
 }
 
 /// Reads every log under these roots that was written to since then.
-pub fn stock(roots: &[Root], since: Time, now: Time) -> Stock {
-    let (logs, problems) = list(roots, since, now);
+pub fn stock(roots: &[Root], since: Time) -> Stock {
+    let (logs, problems) = list(roots, since);
     let mut total = Stock { problems, ..Stock::default() };
     for stock in in_parallel(&mut Reader::default(), logs, |log| log.stat.size, take_stock) {
         total.logs += stock.logs;

@@ -2,7 +2,6 @@
 
 use agentwatch::agents::{AGENTS, Agent, Role};
 use agentwatch::logs::{self, Root, Sighting, Tree};
-use agentwatch::time::Time;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -80,7 +79,7 @@ impl Fixture {
 
     pub fn logs(&self) -> Vec<(&'static Agent, PathBuf)> {
         let mut logs = Vec::new();
-        Tree::new(&self.roots()).refresh(Time::now(), &mut |sighting| {
+        Tree::new(&self.roots()).refresh(true, &mut |sighting| {
             if let Sighting::File(Role::Log, found) = sighting {
                 logs.push((found.agent, found.path()));
             }

@@ -37,16 +37,21 @@ const RECORDS: &[&str] = &[
 fn role(folder: &Path, name: &str) -> Option<Role> {
     match name.rsplit_once('.')? {
         ("journal", _) => None,
-        (_, "jsonl") if !folder.ends_with("sessions") => Some(Role::Log),
-        (pid, "json") if folder.ends_with("sessions") && pid.parse::<u32>().is_ok() => Some(Role::Claim),
+        (_, "jsonl") if !is_named(folder, "sessions") => Some(Role::Log),
+        (pid, "json") if is_named(folder, "sessions") && pid.parse::<u32>().is_ok() => Some(Role::Claim),
         _ => None,
     }
+}
+
+/// As `Path::ends_with`, which is slow for the many paths that do not.
+fn is_named(folder: &Path, name: &str) -> bool {
+    folder.as_os_str().as_encoded_bytes().ends_with(name.as_bytes()) && folder.ends_with(name)
 }
 
 fn decoder(log: &Path, facts: &mut Facts) -> Box<dyn Decoder> {
     let name = stem(log);
     // `subagents/`, or a workflow's `subagents/workflows/RUN/`.
-    let holder = log.ancestors().skip(1).take(3).find(|folder| folder.ends_with("subagents"));
+    let holder = log.ancestors().skip(1).take(3).find(|folder| is_named(folder, "subagents"));
     let subagent = (holder.is_some() || name.starts_with("agent-")).then(|| Subagent {
         id: name.trim_start_matches("agent-").into(),
         link: log.parent().filter(|&folder| holder.is_some_and(|holder| holder != folder)).map(stem),
