@@ -199,5 +199,6 @@ pub fn open_plain(path: &Path) -> io::Result<File> {
 /// A file is known by its path, since a listing gives no index and files can share a birth time.
 /// So a renamed log is a copy of the old one, and a replaced log is one that was rewritten.
 pub fn file_id(_metadata: &Metadata, path: impl FnOnce() -> PathBuf) -> u64 {
-    hash::of(path().as_os_str().as_encoded_bytes())
+    // Mixed again, since ids share tables with the plain hashes of paths.
+    hash::mix(1, hash::of(path().as_os_str().as_encoded_bytes()))
 }
