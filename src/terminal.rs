@@ -14,7 +14,7 @@ pub fn is_control(character: char) -> bool {
 }
 
 /// How many bytes at the start are printable ASCII other than `except`.
-#[inline(always)]
+#[inline]
 pub fn plain_prefix(text: impl AsRef<[u8]>, except: [u8; 2]) -> usize {
     let is_plain = |byte: u8| (b' '..0x7f).contains(&byte) & (byte != except[0]) & (byte != except[1]);
     // Without a branch per byte, the compiler checks a whole chunk at once.

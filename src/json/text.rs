@@ -107,7 +107,7 @@ impl<'a> Text<'a> {
 
     /// What follows `prefix`, if the text starts so. Patterns are ASCII, and hold no backslash.
     #[inline]
-    pub fn after(mut self, prefix: &str) -> Option<Text<'a>> {
+    pub fn after(self, prefix: &str) -> Option<Text<'a>> {
         match self.raw.strip_prefix(prefix.as_bytes()) {
             Some(raw) => Some(Text { raw, ..self }),
             None if self
@@ -117,11 +117,17 @@ impl<'a> Text<'a> {
             {
                 None
             }
-            None => prefix.bytes().all(|wanted| self.byte() == Some(wanted)).then_some(self),
+            None => self.after_escapes(prefix),
         }
     }
 
+    #[inline(never)]
+    fn after_escapes(mut self, prefix: &str) -> Option<Text<'a>> {
+        prefix.bytes().all(|wanted| self.byte() == Some(wanted)).then_some(self)
+    }
+
     /// What stands before and after the first `needle`.
+    #[inline(never)]
     pub fn split(self, needle: &str) -> Option<(Text<'a>, Text<'a>)> {
         let mut rest = self;
         loop {
@@ -155,6 +161,7 @@ impl<'a> Text<'a> {
         Text { raw: &self.raw[cut - escapes..], ..self }
     }
 
+    #[inline(never)]
     pub fn trim_start(self) -> Text<'a> {
         self.skip_while(|byte| byte.is_ascii_whitespace())
     }
@@ -182,6 +189,7 @@ impl<'a> Text<'a> {
     }
 
     /// The integer that it starts with.
+    #[inline(never)]
     pub fn int(self) -> Option<i64> {
         let (sign, digits) = self.after("-").map_or((1, self), |digits| (-1, digits));
         let mut digits = digits.bytes().take_while(u8::is_ascii_digit).map(|digit| i64::from(digit - b'0'));

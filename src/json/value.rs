@@ -77,7 +77,7 @@ impl<'a> Value<'a> {
         if self.is_text() { self.text().int() } else { Text::plain(self.raw).int() }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn get(self, key: &str) -> Value<'a> {
         self.fields([key])[0]
     }
@@ -101,13 +101,17 @@ impl<'a> Value<'a> {
             }
             let member = self.child(sign);
             let Some(named) = member.past_opening_quote() else { break };
-            for (slot, key) in found.iter_mut().zip(keys) {
-                if named.get(key.len()) == Some(&b'"') && named.starts_with(key.as_bytes()) {
-                    left -= usize::from(slot.raw.is_empty() && left > 0);
-                    *slot = member.value_after(&named[key.len() + 1..]);
+            let is_it = |key: &str| named.get(key.len()) == Some(&b'"') && named.starts_with(key.as_bytes());
+            let mut hit = None;
+            for (slot, key) in keys.into_iter().enumerate() {
+                if is_it(key) {
+                    hit = Some((slot, key.len()));
                     break;
                 }
             }
+            let Some((slot, length)) = hit.filter(|&(slot, _)| found[slot].raw.is_empty()) else { continue };
+            found[slot] = member.value_after(&named[length + 1..]);
+            left -= 1;
             if left == 0 {
                 break;
             }
@@ -178,6 +182,11 @@ impl<'a> Value<'a> {
         if let [b'"', named @ ..] = self.raw {
             return Some(named);
         }
+        self.past_spaces_and_quote()
+    }
+
+    #[cold]
+    fn past_spaces_and_quote(self) -> Option<&'a [u8]> {
         let trimmed = self.raw.trim_ascii_start();
         let named = trimmed.strip_prefix(b"\"");
         self.record.damaged.update(|damaged| damaged || named.is_none() && !trimmed.is_empty());

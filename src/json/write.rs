@@ -24,7 +24,7 @@ impl<'a> Object<'a> {
         Object { out, is_empty: true }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn field(&mut self, key: &'static str, value: impl Json) -> &mut Self {
         if value.is_known() {
             self.out.push_str(if self.is_empty { "\"" } else { ", \"" });

@@ -153,7 +153,7 @@ pub fn in_parallel<T: Send, R: Send>(
     let total: u64 = items.iter().map(|item| bytes(item) + 8192).sum();
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let threads = if total < WORTH_THREADS { 1 } else { cores().min(MAX_THREADS).min(items.len()) };
-    items.sort_by_key(bytes);
+    items.sort_by_cached_key(bytes);
     let queue = Mutex::new(items);
     let drain = |reader: &mut Reader| -> Vec<R> {
         std::iter::from_fn(|| queue.lock().ok()?.pop()).map(|item| work(reader, item)).collect()

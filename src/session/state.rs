@@ -82,8 +82,8 @@ pub struct Row {
 
 impl Row {
     /// Sorts the most urgent first: of those that need a person the longest waiting, of the rest the latest.
-    pub fn urgency(&self) -> (State, i64) {
-        (self.state, if self.state == State::Waiting { self.since.0 } else { self.since.0.saturating_neg() })
+    pub fn urgency(&self) -> (u64, Time) {
+        (self.state as u64, if self.state == State::Waiting { self.since } else { Time(!self.since.0) })
     }
 
     /// What it waits for, or else the call that it is on.

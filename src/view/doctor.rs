@@ -14,8 +14,9 @@ pub fn report(agent: &str, places: &[(&Path, bool)], stock: Stock) -> String {
         format!("{}{}", path.display(), if exists { "" } else { " (not there)" })
     };
     let mut versions: Vec<&str> = stock.census.versions.iter().map(|version| identifier(version)).collect();
-    versions
-        .sort_by_key(|version| version.split('.').map(|part| part.parse::<u64>().ok()).collect::<Vec<_>>());
+    versions.sort_by_cached_key(|version| {
+        version.split('.').map(|part| part.parse::<u64>().ok()).collect::<Vec<_>>()
+    });
     versions.dedup();
     let versions = match versions[..] {
         [first, _, _, _, _, .., last] => format!("{first} to {last} ({} in all)", versions.len()),

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 /// A heading per kind of problem, with the paths under it.
 pub fn lines(mut problems: Vec<(PathBuf, Problem)>) -> Vec<String> {
-    problems.sort_by(|a, b| (&a.1, &a.0).cmp(&(&b.1, &b.0)));
+    problems.sort_unstable_by(|a, b| (&a.1, &a.0).cmp(&(&b.1, &b.0)));
     let mut lines = Vec::new();
     for group in problems.chunk_by(|a, b| std::mem::discriminant(&a.1) == std::mem::discriminant(&b.1)) {
         let (noun, what) = match group[0].1 {

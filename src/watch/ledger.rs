@@ -70,7 +70,7 @@ impl Ledger {
     pub fn positions(&self) -> Vec<Position> {
         let mut all: Vec<_> =
             self.logs.values().map(|log| log.position).chain(self.absent.values().copied()).collect();
-        all.sort_unstable_by_key(|position| (position.stat.modified, position.stat.file));
+        all.sort_by_cached_key(|position| position.stat.file);
         all
     }
 

@@ -36,9 +36,8 @@ impl Watcher {
             batch.append(&mut read);
         }
         // Oldest first, so that a copy's events appear under the session that did the work.
-        batch.sort_by(|(a, _), (b, _)| {
-            let order = |log: &Log| (log.position.phase == Phase::Copying, log.stat.modified);
-            order(a).cmp(&order(b)).then_with(|| a.path.cmp(&b.path))
+        batch.sort_by_cached_key(|(log, _)| {
+            (log.position.phase == Phase::Copying, log.stat.modified, log.path.as_os_str().to_owned())
         });
         let count = batch.iter().map(|(_, reading)| reading.events.len()).sum();
         self.shown.reserve(count);

@@ -150,7 +150,7 @@ impl Watcher {
         let mut sessions: BTreeMap<&str, Evidence> = BTreeMap::new();
         let new = |origin| Evidence { origin, standings: Vec::new(), claim: None };
         let mut standings: Vec<_> = self.logs_in_use().flat_map(|log| &log.standings).collect();
-        standings.sort_by_key(|standing| (standing.origin.depth(), standing.active));
+        standings.sort_by_cached_key(|standing| (standing.origin.depth() as u64, standing.active));
         for standing in standings {
             let session = self.kin.root(&standing.origin.session);
             let origin =
@@ -172,7 +172,7 @@ impl Watcher {
         let selected = sessions.into_values().filter(|evidence| self.plan.selection.takes(&evidence.origin));
         let mut rows: Vec<Row> =
             selected.filter_map(|evidence| judge(evidence, now, self.plan.stale)).collect();
-        rows.sort_by_key(Row::urgency);
+        rows.sort_by_cached_key(Row::urgency);
         rows
     }
 

@@ -5,7 +5,7 @@ use crate::agents::{Agent, Role};
 use crate::logs::{self, Problem, Reader, Root, Sighting, Stat, Tree, in_parallel};
 use crate::session::{Census, Kin};
 use crate::time::Time;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::path::PathBuf;
 
@@ -29,7 +29,7 @@ pub struct Stock {
     pub census: Census,
     pub problems: Vec<(PathBuf, Problem)>,
     /// Logs that hold work and gave no event.
-    pub silent: Vec<PathBuf>,
+    pub silent: BTreeSet<PathBuf>,
 }
 
 /// Each log once, and what hides others.
@@ -98,8 +98,7 @@ pub fn stock(roots: &[Root], since: Time) -> Stock {
         total.problems.extend(stock.problems);
         total.silent.extend(stock.silent);
     }
-    total.problems.sort();
-    total.silent.sort();
+
     total
 }
 
@@ -115,13 +114,15 @@ fn take_stock(reader: &mut Reader, log: Listed) -> Stock {
     });
     problems.extend(result.err().map(|error| Problem::UnreadableLog(error.kind().to_string())));
     let census = transcript.tracker.census;
+    let mut silent = BTreeSet::new();
     let is_silent = events == 0 && (records >= PLAINLY_WORK || census.unknown.values().sum::<usize>() >= 2);
+    silent.extend(is_silent.then(|| log.path.clone()));
     Stock {
         logs: 1,
         bytes: log.stat.size,
         events,
         census,
         problems: problems.into_iter().map(|problem| (log.path.clone(), problem)).collect(),
-        silent: is_silent.then_some(log.path).into_iter().collect(),
+        silent,
     }
 }
