@@ -214,7 +214,9 @@ impl Folder {
                 see(Sighting::Problem(entry.path(), Problem::Link));
             }
         } else if let (true, Some(role)) = (kind.is_file(), role) {
-            let stat = Stat::new(&entry.metadata()?, || entry.path());
+            // On Windows, a listing has an old size and time for a file that its writer holds open.
+            let metadata = if cfg!(windows) { entry.path().symlink_metadata() } else { entry.metadata() };
+            let stat = Stat::new(&metadata?, || entry.path());
             let found =
                 Found { agent: self.agent, folder: &self.path, name: &name, stat, was_hidden: self.hidden };
             match (packed, role) {

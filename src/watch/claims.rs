@@ -82,7 +82,8 @@ fn life(claim: &Claim, (namespace, host): &(Option<String>, Option<String>)) -> 
     if is_foreign {
         return Life::Unknown;
     }
-    let is_same = |start: u64| match claim.process_start {
+    // Only on Linux is a claimed start known to be in the system's own unit.
+    let is_same = |start: u64| match claim.process_start.filter(|_| cfg!(target_os = "linux")) {
         Some(claimed) => claimed == start,
         None => sys::start_time(start)
             .is_none_or(|at: Time| claim.written.is_none_or(|written| at <= written + START_SLACK)),
