@@ -2,10 +2,10 @@
 
 use super::{Problem, Stat};
 use crate::agents::{Agent, Role};
-use crate::sys;
+use crate::sys::Hints;
 use crate::time::Time;
-use std::collections::HashSet;
-use std::ffi::{OsStr, OsString};
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -13,11 +13,6 @@ use std::time::Duration;
 
 /// A folder that changed this recently can change again without its time moving.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
-
-/// New logs appear mostly in folders that have changed within this time.
-const LATELY: Duration = Duration::from_secs(86_400);
-/// A folder is listed at least this often, whatever its time says.
-const TRUSTED: Duration = Duration::from_secs(3600);
 
 #[derive(Clone)]
 pub struct Root {
@@ -55,12 +50,8 @@ struct Folder {
     agent: &'static Agent,
     path: PathBuf,
     is_root: bool,
-    /// Its time when it was last listed.
-    modified: Time,
-    /// Until then, it holds the same names for as long as it has that time.
-    trusted_until: Time,
-    /// Its files, as they were last reported.
-    files: Vec<(OsString, Role, Stat)>,
+    /// Its time when it was last listed, if any later change will move that.
+    listed: Option<Time>,
     unreadable: bool,
     hidden: bool,
 }
@@ -71,6 +62,9 @@ pub struct Tree {
     /// The next folder of the sweep.
     next: usize,
     started: bool,
+    /// They say where to look first. Whatever they miss, the sweep finds.
+    hints: Option<Hints>,
+    hinted: HashMap<i32, (&'static Agent, PathBuf)>,
 }
 
 type See<'a> = &'a mut dyn FnMut(Sighting);
@@ -82,46 +76,54 @@ impl Found<'_> {
 }
 
 impl Tree {
-    pub fn new(roots: &[Root]) -> Tree {
-        let mut tree = Tree { folders: Vec::new(), paths: HashSet::new(), next: 0, started: false };
+    pub fn new(roots: &[Root], hints: Option<Hints>) -> Tree {
+        let mut tree = Tree {
+            folders: Vec::new(),
+            paths: HashSet::new(),
+            next: 0,
+            started: false,
+            hints,
+            hinted: HashMap::new(),
+        };
         roots.iter().for_each(|root| tree.add(root.agent, root.path.clone(), true, false));
         tree
     }
 
     fn add(&mut self, agent: &'static Agent, path: PathBuf, is_root: bool, hidden: bool) {
         if self.paths.insert(path.clone()) {
-            self.folders.push(Folder {
-                agent,
-                path,
-                is_root,
-                modified: Time::MIN,
-                trusted_until: Time::MIN,
-                files: Vec::new(),
-                unreadable: false,
-                hidden,
-            });
+            self.folders.push(Folder { agent, path, is_root, listed: None, unreadable: false, hidden });
         }
     }
 
     /// Lists the folders that are new or have changed; at first, all of them.
-    /// Unless `thorough`, it passes over those that have not changed lately.
-    pub fn refresh(&mut self, thorough: bool, see: See) {
-        let (now, mut index) = (Time::now(), 0);
-        while let Some(folder) = self.folders.get(index) {
-            let is_due = thorough
-                || folder.is_root
-                || folder.trusted_until < now
-                || now.since(folder.modified) < LATELY;
-            index += usize::from(!is_due || self.visit(index, false, now, see));
+    pub fn refresh(&mut self, see: See) {
+        let mut index = 0;
+        while index < self.folders.len() {
+            index += usize::from(self.visit(index, false, see));
         }
         self.started = true;
     }
 
-    /// Looks at every file in the next folder, which is how growth in a stale log is found.
+    /// Reports the files that the system says have changed. Returns whether anything else has, such as a folder.
+    pub fn take_hints(&mut self, see: See) -> bool {
+        let mut is_other = false;
+        for (number, name) in self.hints.iter().flat_map(Hints::take) {
+            let Some((agent, folder)) = self.hinted.get(&number) else { continue };
+            match ((agent.role)(folder, &name.to_string_lossy()), Stat::of(&folder.join(&name))) {
+                (Some(role), Ok(stat)) => {
+                    see(Sighting::File(role, Found { agent, folder, name: &name, stat, was_hidden: false }))
+                }
+                (_, stat) => is_other |= stat.is_err(),
+            }
+        }
+        is_other
+    }
+
+    /// Lists the next folder whether it has changed or not, which is how growth in a stale log is found.
     /// Returns false when that ends a round.
     pub fn sweep(&mut self, see: See) -> bool {
         if self.next < self.folders.len() {
-            self.next += usize::from(self.visit(self.next, true, Time::now(), see));
+            self.next += usize::from(self.visit(self.next, true, see));
         }
         if self.next >= self.folders.len() {
             self.next = 0;
@@ -130,18 +132,20 @@ impl Tree {
     }
 
     /// Returns false if the folder is gone, and another has taken its index.
-    fn visit(&mut self, index: usize, each_file: bool, now: Time, see: See) -> bool {
+    fn visit(&mut self, index: usize, always: bool, see: See) -> bool {
         let folder = &mut self.folders[index];
         let metadata = if folder.is_root { folder.path.metadata() } else { folder.path.symlink_metadata() };
         let listing = metadata.and_then(|metadata| {
             let modified = metadata.is_dir().then(|| metadata.modified()).ok_or(ErrorKind::NotFound)??.into();
-            let is_same = folder.modified == modified && now < folder.trusted_until;
-            if is_same && (!each_file || folder.files.is_empty() || folder.look_at_files(see).is_ok()) {
+            if !always && folder.listed == Some(modified) {
                 return Ok(Vec::new());
             }
-            let is_settled = !(modified - CLOCK_GRAIN..modified + CLOCK_GRAIN).contains(&now);
-            (folder.modified, folder.trusted_until) =
-                (modified, if is_settled { now + TRUSTED } else { Time::MIN });
+            if folder.listed != Some(modified) {
+                let number = self.hints.as_ref().and_then(|hints| hints.ask_about(&folder.path));
+                self.hinted.extend(number.map(|number| (number, (folder.agent, folder.path.clone()))));
+            }
+            let is_settled = !(modified - CLOCK_GRAIN..modified + CLOCK_GRAIN).contains(&Time::now());
+            folder.listed = is_settled.then_some(modified);
             folder.list(see)
         });
         let (agent, hidden) = (folder.agent, folder.hidden);
@@ -153,9 +157,11 @@ impl Tree {
         folder.hidden = folder.unreadable && (hidden || !self.started);
         match listing {
             Ok(inner) => inner.into_iter().for_each(|path| self.add(agent, path, false, hidden)),
-            Err(_) if folder.is_root || folder.unreadable => folder.trusted_until = Time::MIN,
+            Err(_) if folder.is_root || folder.unreadable => folder.listed = None,
             Err(_) => {
-                self.paths.remove(&self.folders.swap_remove(index).path);
+                let gone = self.folders.swap_remove(index).path;
+                self.hinted.retain(|_, (_, path)| *path != gone);
+                self.paths.remove(&gone);
                 return false;
             }
         }
@@ -169,9 +175,9 @@ fn is_absence(error: &io::Error) -> bool {
 
 impl Folder {
     /// Reports its files, and returns the folders in it.
-    fn list(&mut self, see: See) -> io::Result<Vec<PathBuf>> {
+    fn list(&self, see: See) -> io::Result<Vec<PathBuf>> {
         let mut inner = Vec::new();
-        self.files.clear();
+
         for entry in fs::read_dir(&self.path)? {
             match self.look_at(&entry?, &mut inner, see) {
                 Err(error) if !is_absence(&error) => return Err(error),
@@ -181,25 +187,7 @@ impl Folder {
         Ok(inner)
     }
 
-    /// Reports the files that have changed, which costs less than listing them again.
-    fn look_at_files(&mut self, see: See) -> io::Result<()> {
-        let mut size_and_time = sys::sizes_in(&self.path);
-        for (name, role, known) in &mut self.files {
-            if size_and_time(name) == Some((known.size, known.modified)) {
-                continue;
-            }
-            let stat = Stat::of(&self.path.join(&name))?;
-            if std::mem::replace(known, stat) != stat {
-                see(Sighting::File(
-                    *role,
-                    Found { agent: self.agent, folder: &self.path, name, stat, was_hidden: false },
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    fn look_at(&mut self, entry: &DirEntry, inner: &mut Vec<PathBuf>, see: See) -> io::Result<()> {
+    fn look_at(&self, entry: &DirEntry, inner: &mut Vec<PathBuf>, see: See) -> io::Result<()> {
         let (name, kind) = (entry.file_name(), entry.file_type()?);
         let text = name.to_string_lossy();
         let packed = text.strip_suffix(".zst").or(text.strip_suffix(".gz"));
@@ -220,10 +208,7 @@ impl Folder {
             let found =
                 Found { agent: self.agent, folder: &self.path, name: &name, stat, was_hidden: self.hidden };
             match (packed, role) {
-                (None, _) => {
-                    see(Sighting::File(role, found));
-                    self.files.push((name, role, stat));
-                }
+                (None, _) => see(Sighting::File(role, found)),
                 (Some(_), Role::Log) => see(Sighting::CompressedLog(found)),
                 _ => {}
             }

@@ -2,10 +2,12 @@
 
 use super::{Listener, Process};
 use crate::time::Time;
-use std::collections::HashMap;
-use std::ffi::{OsStr, c_int, c_uint, c_ulong};
+use std::collections::{HashMap, HashSet};
+use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_ulong};
 use std::fs;
-use std::os::fd::AsRawFd;
+use std::io::Read;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -19,28 +21,54 @@ type Cores = [u64; 16];
 
 unsafe extern "C" {
     safe fn kill(pid: c_int, signal: c_int) -> c_int;
-    fn statx(folder: c_int, name: *const u8, flags: c_int, mask: c_uint, out: &mut [i64; 32]) -> c_int;
+    safe fn inotify_init1(flags: c_int) -> c_int;
+    fn inotify_add_watch(descriptor: c_int, path: *const c_char, mask: u32) -> c_int;
     safe fn sched_getcpu() -> c_int;
     fn sched_getaffinity(thread: c_int, size: usize, cores: &mut Cores) -> c_int;
     fn sched_setaffinity(thread: c_int, size: usize, cores: &Cores) -> c_int;
 }
 
-/// A way to ask for the size and time of many files in one folder, without walking the path to each.
-pub fn sizes_in(folder: &Path) -> impl FnMut(&OsStr) -> Option<(u64, Time)> + use<> {
-    const AT_SYMLINK_NOFOLLOW: c_int = 0x100;
-    const SIZE_AND_TIME: c_uint = 0x200 | 0x40;
-    let (folder, mut c_name, mut words) = (super::open_plain(folder).ok(), Vec::new(), [0; 32]);
-    move |name| {
-        c_name.clear();
-        c_name.extend(name.as_encoded_bytes());
-        c_name.push(0);
-        let folder = folder.as_ref()?.as_raw_fd();
-        // SAFETY: the name ends in a NUL, and a `struct statx` is 32 words.
-        let found =
-            unsafe { statx(folder, c_name.as_ptr(), AT_SYMLINK_NOFOLLOW, SIZE_AND_TIME, &mut words) } == 0;
-        let [size, seconds, nanos] = [words[5], words[14], words[15]];
-        found
-            .then(|| (size as u64, Time::from_seconds(seconds) + Duration::from_nanos((nanos as u32).into())))
+/// The kernel's word on which files in some folders have changed. It may be incomplete, or absent.
+pub struct Hints(Option<fs::File>);
+
+impl Hints {
+    pub fn open() -> Hints {
+        const NO_BLOCK_CLOSE_ON_EXEC: c_int = 0x800 | 0x8_0000;
+        let descriptor = inotify_init1(NO_BLOCK_CLOSE_ON_EXEC);
+        // SAFETY: the descriptor is new, and nothing else owns it.
+        Hints((descriptor >= 0).then(|| unsafe { fs::File::from_raw_fd(descriptor) }))
+    }
+
+    /// Returns the number by which `take` will name the folder.
+    pub fn ask_about(&self, folder: &Path) -> Option<i32> {
+        const WRITTEN_MOVED_IN_OR_CREATED: u32 = 0x2 | 0x80 | 0x100;
+        let path = CString::new(folder.as_os_str().as_bytes()).ok()?;
+        // SAFETY: the path ends in a NUL.
+        let number = unsafe {
+            inotify_add_watch(self.0.as_ref()?.as_raw_fd(), path.as_ptr(), WRITTEN_MOVED_IN_OR_CREATED)
+        };
+        (number >= 0).then_some(number)
+    }
+
+    /// The folder and name of each file that has changed since the last call.
+    pub fn take(&self) -> HashSet<(i32, OsString)> {
+        let (mut changed, mut buffer) = (HashSet::new(), [0; 16 << 10]);
+        // A queue that is filled as fast as it is read is left for the next call.
+        for _ in 0..64 {
+            let Some(Ok(filled @ 1..)) = self.0.as_ref().map(|mut file| file.read(&mut buffer)) else {
+                break;
+            };
+            let mut rest = &buffer[..filled];
+            // A `struct inotify_event` is four numbers: the folder's first, and last the length of the padded name.
+            while let Some((&[a, b, c, d, .., w, x, y, z], after)) = rest.split_first_chunk::<16>()
+                && let Some((name, after)) = after.split_at_checked(u32::from_ne_bytes([w, x, y, z]) as usize)
+            {
+                let name = name.split(|&byte| byte == 0).next().unwrap_or_default();
+                changed.insert((i32::from_ne_bytes([a, b, c, d]), OsStr::from_bytes(name).into()));
+                rest = after;
+            }
+        }
+        changed
     }
 }
 

@@ -1,8 +1,8 @@
 //! What only Linux can do.
 
 use super::Listener;
-use crate::time::Time;
-use std::ffi::OsStr;
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::Path;
 
 pub const LISTS_PORTS: bool = false;
@@ -15,8 +15,20 @@ pub fn pid_namespace() -> Option<String> {
     None
 }
 
-pub fn sizes_in(_folder: &Path) -> impl FnMut(&OsStr) -> Option<(u64, Time)> + use<> {
-    |_| None
+pub struct Hints;
+
+impl Hints {
+    pub fn open() -> Hints {
+        Hints
+    }
+
+    pub fn ask_about(&self, _folder: &Path) -> Option<i32> {
+        None
+    }
+
+    pub fn take(&self) -> HashSet<(i32, OsString)> {
+        HashSet::new()
+    }
 }
 
 pub(super) fn spread() -> impl Fn() + Copy + Send {

@@ -64,15 +64,17 @@ fn a_file_has_one_id_however_it_is_looked_at_and_another_file_has_another() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn sizes_in_a_folder_are_those_that_std_gives() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let metadata = folder.join("Cargo.toml").metadata().unwrap();
-    let mut size_and_time = sizes_in(folder);
-    assert_eq!(
-        size_and_time("Cargo.toml".as_ref()),
-        Some((metadata.len(), metadata.modified().unwrap().into()))
-    );
-    assert_eq!(size_and_time("absent".as_ref()), None);
+fn hints_name_each_changed_file_once() {
+    let folder = std::env::temp_dir().join(format!("agentwatch-hints-{}", std::process::id()));
+    std::fs::create_dir_all(&folder).unwrap();
+    let hints = Hints::open();
+    let number = hints.ask_about(&folder).unwrap();
+    ["a", "a-name-longer-than-its-header", "a"]
+        .iter()
+        .for_each(|name| std::fs::write(folder.join(name), "x").unwrap());
+    assert_eq!(hints.take(), [(number, "a".into()), (number, "a-name-longer-than-its-header".into())].into());
+    assert!(hints.take().is_empty());
+    std::fs::remove_dir_all(folder).unwrap();
 }
 
 #[test]

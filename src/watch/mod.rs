@@ -53,10 +53,9 @@ pub struct Watcher {
     changes: Changes,
     ports: ports::Ports,
     notes: notes::Notes,
-    /// Folders, quiet logs and processes.
+    /// Quiet logs, hints and processes.
     glance: Pace,
-    /// Folders that have not changed lately.
-    old_folders: Pace,
+    folders: Pace,
     /// Every log, stale ones too.
     sweep: Pace,
     is_sweeping: bool,
@@ -77,7 +76,7 @@ impl Watcher {
         };
         let mut watcher = Watcher {
             start,
-            tree: Tree::new(&plan.roots),
+            tree: Tree::new(&plan.roots, plan.follow.then(sys::Hints::open)),
             ledger,
             in_use: HashSet::new(),
             reader: Reader::default(),
@@ -89,15 +88,15 @@ impl Watcher {
             ports: ports::Ports::new(now),
             notes: notes::Notes::default(),
             glance: Pace::new(GLANCE_PERIOD, 300, now),
-            old_folders: Pace::new(GLANCE_PERIOD, 4000, now),
-            sweep: Pace::new(SWEEP_PERIOD, 145, now),
+            folders: Pace::new(GLANCE_PERIOD, 1500, now),
+            sweep: Pace::new(SWEEP_PERIOD, 280, now),
             is_sweeping: false,
             tidy: Pace::new(TIDY_PERIOD, 10_000, now),
             is_first: true,
             has_moved,
             plan,
         };
-        watcher.walk(now, |tree, see| tree.refresh(true, see));
+        watcher.walk(now, |tree, see| tree.refresh(see));
         watcher.ledger.start(&watcher.plan, &mut watcher.reader);
         watcher
     }
@@ -112,9 +111,13 @@ impl Watcher {
         if glances {
             let before = sys::cpu_time();
             self.look_at_logs_in_use(now, |quiet| quiet >= QUIET);
-            let thorough = self.old_folders.begins(now);
-            self.walk(now, |tree, see| tree.refresh(thorough, see));
-            if thorough { &mut self.old_folders } else { &mut self.glance }.charge(before, now);
+            let is_hinted = self.walk(now, |tree, see| tree.take_hints(see));
+            self.glance.charge(before, now);
+            if self.folders.begins(now) || is_hinted {
+                let before = sys::cpu_time();
+                self.walk(now, |tree, see| tree.refresh(see));
+                self.folders.charge(before, now);
+            }
             self.sweep_on(now);
             self.tidy_up(now);
         }

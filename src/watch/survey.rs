@@ -35,7 +35,7 @@ pub struct Stock {
 /// Each log once, and what hides others.
 fn list(roots: &[Root], since: Time) -> (Vec<Listed>, Vec<(PathBuf, Problem)>) {
     let (mut logs, mut problems, mut files) = (Vec::new(), Vec::new(), HashSet::new());
-    Tree::new(roots).refresh(true, &mut |sighting| match sighting {
+    Tree::new(roots, None).refresh(&mut |sighting| match sighting {
         Sighting::File(Role::Log, found) if found.stat.modified >= since && files.insert(found.stat.file) => {
             logs.push(Listed { agent: found.agent, path: found.path(), stat: found.stat });
         }

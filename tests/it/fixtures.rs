@@ -79,7 +79,7 @@ impl Fixture {
 
     pub fn logs(&self) -> Vec<(&'static Agent, PathBuf)> {
         let mut logs = Vec::new();
-        Tree::new(&self.roots()).refresh(true, &mut |sighting| {
+        Tree::new(&self.roots(), None).refresh(&mut |sighting| {
             if let Sighting::File(Role::Log, found) = sighting {
                 logs.push((found.agent, found.path()));
             }
