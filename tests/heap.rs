@@ -76,6 +76,7 @@ fn read(fixture: &Fixture, raw: bool) -> usize {
         follow: true,
         has_cursor: true,
         ports: false,
+        listed_from: None,
         raw,
         interval: Duration::ZERO,
         stale: now.since(since),

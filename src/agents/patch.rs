@@ -5,6 +5,7 @@ use crate::fact::{Change, ChangeKind};
 use crate::json::{Kept, Text, Value};
 
 const BEGIN: &str = "*** Begin Patch";
+const END: &str = "*** End Patch";
 const HEADERS: [(&str, ChangeKind); 3] = [
     ("Add File: ", ChangeKind::Create),
     ("Update File: ", ChangeKind::Edit),
@@ -21,10 +22,34 @@ pub fn in_command(command: Text) -> Option<(Text, Option<Text>)> {
     let mut command = command.trim_start();
     let mut folder = None;
     if let Some((target, rest)) = command.after("cd ").and_then(|rest| rest.split("&&")) {
-        (folder, command) = (Some(target), rest.trim_start());
+        (folder, command) = (Some(one_word(target.trim_start())?), rest.trim_start());
     }
     let arguments = command.after("apply_patch").or_else(|| command.after("applypatch"))?;
-    Some((arguments.past(BEGIN)?, folder))
+    let patch = arguments.past(BEGIN)?;
+    // Only the delimiter may follow. With more, the shell runs all of it as a command.
+    let after = patch.tail(4096).past_last(END).or_else(|| patch.past(END)).unwrap_or_default();
+    (after.lines().skip(1).filter(|line| !line.trim_start().is_empty()).count() <= 1)
+        .then_some((patch, folder))
+}
+
+fn one_word(text: Text) -> Option<Text> {
+    let quoted = ["'", "\""].into_iter().find_map(|quote| text.after(quote)?.split(quote));
+    let (word, rest) = quoted.or(text.split(" ")).unwrap_or((text, Text::default()));
+    let is_literal = [";", "|", "\n", "$", "`"].into_iter().all(|sign| word.split(sign).is_none());
+    (is_literal && rest.trim_start().is_empty()).then_some(word)
+}
+
+/// A command, with `…` for each patch that it hands to `apply_patch`: that is a file's content, even with `--raw`.
+pub fn left_out(mut command: Text) -> Option<String> {
+    let mut text = String::new();
+    while let Some((before, patch)) =
+        command.split(BEGIN).filter(|(before, _)| before.past("apply_patch").is_some())
+    {
+        text.extend([&before.keep(Kept::Command)?, "…"]);
+        command = patch.past(END).unwrap_or_default();
+    }
+    let rest = command.keep(Kept::Command);
+    if text.is_empty() { rest } else { Some(text + &rest.unwrap_or_default()) }
 }
 
 pub fn from_envelope(envelope: Text) -> Vec<Change> {

@@ -28,13 +28,15 @@ impl Args {
         let (mut words, mut given) = (Vec::new(), Vec::new());
         while let Some(argument) = line.next() {
             let text = argument.to_string_lossy();
-            if text == "--" {
+            if text == "--" && command == Some(Command::Launch) && words.len() == 1 {
+                return Err(Failure::usage("LOGDIR is missing: agentwatch launch NAME LOGDIR -- COMMAND…"));
+            } else if text == "--" {
                 words.extend(&mut line);
             } else if command == Some(Command::Launch) && words.len() == 2 {
                 // From here on the arguments are the worker's.
                 words.extend([argument].into_iter().chain(&mut line));
-            } else if let Some(spelling) = text.strip_prefix("--").or((text == "-h").then_some("help")) {
-                given.push(flag(spelling, &mut line)?);
+            } else if let Some(spelling) = text.strip_prefix("--").or(short(&text)) {
+                add(flag(spelling, &mut line)?, &mut given)?;
             } else if command.is_some() {
                 words.push(argument);
             } else {
@@ -92,7 +94,29 @@ impl Args {
     }
 }
 
+fn short(word: &str) -> Option<&'static str> {
+    [("-h", "help"), ("-V", "version")].into_iter().find(|&(short, _)| short == word).map(|(_, name)| name)
+}
+
+/// Lists of kinds add up. A second selection would silently hide what the first asks for; otherwise the last counts.
+fn add(
+    (name, value): (&'static str, OsString),
+    given: &mut Vec<(&'static str, OsString)>,
+) -> Result<(), Failure> {
+    match (name, given.iter_mut().find(|(earlier, _)| *earlier == name)) {
+        ("only" | "kind", Some((_, list))) => list.extend([OsStr::new(","), &value]),
+        ("project" | "session", Some(_)) => {
+            return Err(Failure::usage(format!("--{name} can be given only once")));
+        }
+        _ => given.push((name, value)),
+    }
+    Ok(())
+}
+
 fn command_named(word: &str) -> Result<Command, Failure> {
+    if word.starts_with('-') {
+        return Err(Failure::usage(format!("unknown flag {word}; `agentwatch --help` lists the flags")));
+    }
     let named = || COMMANDS.iter().filter(|usage| !usage.word.is_empty());
     named().find(|usage| usage.word == word).map(|usage| usage.command).ok_or_else(|| {
         let words: Vec<_> = named().map(|usage| usage.word).collect();
@@ -142,6 +166,13 @@ mod tests {
             ("agentwatch launch w logs -- codex -- --json", "Launch [w, logs, codex, --, --json] []"),
             ("/bin/agent-launch w logs codex --help", "Launch [w, logs, codex, --help] []"),
             ("agent-watch logs --gate", "Check [logs] [(gate, )]"),
+            ("agentwatch -V --only cmd --only=error", "Feed [] [(version, ), (only, cmd,error)]"),
+            ("agentwatch --project a --project b", "--project can be given only once"),
+            (
+                "agentwatch launch w -- make install",
+                "LOGDIR is missing: agentwatch launch NAME LOGDIR -- COMMAND…",
+            ),
+            ("agentwatch -f", "unknown flag -f; `agentwatch --help` lists the flags"),
             ("agentwatch --since --once", "--since needs a value: --since WHEN"),
             ("agentwatch --once=yes", "--once takes no value"),
             ("agentwatch --watch", "--watch is not a flag of `agentwatch`; `agentwatch --help` lists them"),

@@ -23,7 +23,13 @@ pub fn run(args: &Args) -> Exit {
     if args.has("ports") && !sys::LISTS_PORTS {
         note("--ports works only on Linux; no port will be reported");
     }
+    if !follow && kinds.iter().all(|&kind| kind >= Kind::StateChange) {
+        note("those kinds are in no log; `events tail` gives them");
+    }
     if let Some(part) = args.words.get(usize::from(follow)) {
+        if args.has("session") {
+            return Err(Failure::usage("give SESSION or --session, not both"));
+        }
         select(&part.to_string_lossy(), &mut plan)?;
     }
     if follow && kinds.iter().any(|&kind| kind >= Kind::StateChange) {

@@ -53,7 +53,7 @@ pub const COMMANDS: &[Usage] = &[
     Usage { command: Status, word: "status", offer: Nothing, page: "status", forms: &[
         ("", "which session needs a person"),
     ] },
-    Usage { command: Doctor, word: "doctor", offer: Nothing, page: "agents", forms: &[
+    Usage { command: Doctor, word: "doctor", offer: Nothing, page: "status", forms: &[
         ("", "what it can and cannot see"),
     ] },
     Usage { command: Launch, word: "launch", offer: Files, page: "workers", forms: &[
@@ -110,7 +110,7 @@ const STREAMS: &[Command] = &[Feed, Events];
 
 #[rustfmt::skip]
 const FLAGS: &[Flag] = &[
-    flag("since", "WHEN", READERS, "replay from 30s, 10m, 2h, 3d, 1w, today, yesterday, 09:00 or 2026-08-03")
+    flag("since", "WHEN", READERS, "go back to 30s, 10m, 2h, 3d, 1w, today, yesterday, 09:00 or 2026-08-03")
         .offering(OneOf(|| vec!["10m", "1h", "1d", "1w", "today", "yesterday"])),
     flag("once", "", &[Feed], "print what is there and exit"),
     flag("only", "KINDS", &[Feed], "only these, with commas: turn, cmd, write, read, error, compact, wait")

@@ -13,6 +13,7 @@ mod options;
 mod preflight;
 mod status;
 mod stream;
+mod when;
 
 pub use args::Args;
 

@@ -1,11 +1,10 @@
 //! Resolves the flags that the reading commands share against this machine.
 
-use super::Args;
+use super::{Args, when};
 use crate::agents::AGENTS;
 use crate::failure::Failure;
 use crate::logs::{self, Root};
-use crate::sys;
-use crate::time::{Date, Time};
+use crate::time::Time;
 use crate::view::Style;
 use crate::watch::{Plan, Project, Replay, Selection, States};
 use std::env::var_os;
@@ -13,10 +12,6 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
-
-const SINCE_HINT: &str =
-    "30s, 10m, 2h, 3d, 1w, today, yesterday, a time like 09:00 or a date like 2026-08-03";
-const UNITS: [(char, u64); 5] = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400), ('w', 604_800)];
 
 fn variable(name: &str) -> Option<OsString> {
     var_os(name).filter(|value| !value.is_empty())
@@ -26,7 +21,9 @@ fn variable(name: &str) -> Option<OsString> {
 pub fn plan(args: &Args, follow: bool, now: Time) -> Result<Plan, Failure> {
     let seconds = |name, least: f64, default| {
         let read = |text: &str| {
-            Duration::try_from_secs_f64(text.parse().ok().filter(|&seconds| seconds >= least)?).ok()
+            when::length(text)
+                .or_else(|| Duration::try_from_secs_f64(text.parse().ok()?).ok())
+                .filter(|time| time.as_secs_f64() >= least)
         };
         let hint = format!("a number of seconds, {least} or more");
         Ok::<_, Failure>(args.parsed(name, &hint, read)?.unwrap_or(Duration::from_secs_f64(default)))
@@ -43,6 +40,7 @@ pub fn plan(args: &Args, follow: bool, now: Time) -> Result<Plan, Failure> {
         follow,
         has_cursor: args.has("cursor"),
         ports: false,
+        listed_from: None,
         raw: args.has("raw"),
     })
 }
@@ -104,31 +102,11 @@ fn project(name: &str) -> Option<Project> {
 }
 
 pub fn since(args: &Args, now: Time) -> Result<Option<Time>, Failure> {
-    args.parsed("since", SINCE_HINT, |text| moment(&text.trim().to_lowercase(), now))
+    args.parsed("since", when::HINT, |text| when::moment(&text.trim().to_lowercase(), now))
 }
 
-fn moment(text: &str, now: Time) -> Option<Time> {
-    let today = (now.seconds() + sys::utc_offset(now)).div_euclid(86_400);
-    let local = |day, minute| sys::local_time(Date::from_days(day), minute);
-    let minute = |clock: &str| {
-        let (hour, minute) = clock.split_once(':').filter(|(_, minute)| minute.len() == 2)?;
-        let (hour, minute): (u8, u8) = (hour.parse().ok()?, minute.parse().ok()?);
-        (hour < 24 && minute < 60).then_some(i64::from(hour) * 60 + i64::from(minute))
-    };
-    let (date, clock) = text.split_once([' ', 't']).unwrap_or((text, "00:00"));
-    if let Some(date) = Date::parse(date.as_bytes()) {
-        return Some(local(date.days(), minute(clock)?));
-    }
-    match (text, minute(text)) {
-        ("today", _) => Some(local(today, 0)),
-        ("yesterday", _) => Some(local(today - 1, 0)),
-        (_, Some(minute)) => {
-            [today, today - 1].map(|day| local(day, minute)).into_iter().find(|&at| at <= now)
-        }
-        _ => {
-            let (count, unit) =
-                UNITS.iter().find_map(|&(unit, seconds)| Some((text.strip_suffix(unit)?, seconds)))?;
-            Some(now - Duration::from_secs(u64::from(count.parse::<u32>().ok()?) * unit))
-        }
-    }
+/// The flags that select sessions, as they were given.
+pub fn selection(args: &Args) -> Option<String> {
+    let given = |name| Some(format!("--{name} {}", args.value(name)?.display()));
+    ["project", "session"].into_iter().filter_map(given).reduce(|a, b| format!("{a} {b}"))
 }

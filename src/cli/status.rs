@@ -19,9 +19,8 @@ pub fn run(args: &Args) -> Exit {
     let mut plan = options::plan(args, args.has("watch"), now)?;
     plan.states = States::All;
     plan.wanted = Box::new(|what| matches!(what, What::StateChange { new_wait: Some(_), .. }));
-    // `--since` asks for the sessions that were active since then.
-    plan.stale = plan.replay.since.map_or(plan.stale, |since| now.since(since));
-    let (style, nothing, interval) = (options::style(args), nothing(&plan), plan.interval.max(REDRAW_PERIOD));
+    plan.listed_from = plan.replay.since;
+    let (style, places, interval) = (options::style(args), places(&plan), plan.interval.max(REDRAW_PERIOD));
     let mut watcher = Watcher::new(plan, None, now);
     let (is_json, once) = (args.has("json"), !args.has("watch"));
     let in_place = !once && !is_json && std::io::stdout().is_terminal();
@@ -38,11 +37,15 @@ pub fn run(args: &Args) -> Exit {
             view::ring();
         }
         let rows = watcher.board(now);
-        let remarks = if rows.is_empty() { &nothing[..] } else { &[] };
+        let remarks = if rows.is_empty() {
+            nothing(args, watcher.logs_found_and_read().0, &places)
+        } else {
+            Vec::new()
+        };
         let text = || board::text(&rows, style, now);
         if let Some(screen) = &mut screen {
             problems.extend(watcher.take_problems());
-            screen.draw(text(), &[remarks, &notes::lines(problems.clone())].concat())?;
+            screen.draw(text(), &[remarks, notes::lines(problems.clone())].concat())?;
         } else {
             stream::tell_problems(&mut watcher);
             // A pipe gets the board again when more than its clocks has changed.
@@ -68,8 +71,16 @@ pub fn run(args: &Args) -> Exit {
     }
 }
 
+fn places(plan: &Plan) -> Vec<String> {
+    plan.roots.iter().map(|root| format!("  {}", root.path.display())).collect()
+}
+
 /// What to say in place of an empty board.
-fn nothing(plan: &Plan) -> Vec<String> {
-    let places = plan.roots.iter().map(|root| format!("  {}", root.path.display()));
-    ["no sessions; looked in".into()].into_iter().chain(places).collect()
+fn nothing(args: &Args, logs: usize, places: &[String]) -> Vec<String> {
+    let why = match (options::selection(args), logs) {
+        (_, 0) => String::new(),
+        (Some(flags), _) => format!(" that match {flags}"),
+        (None, _) => format!(" are active among {} (--since reaches further back)", view::count(logs, "log")),
+    };
+    [&[format!("no sessions{why}; looked in")], places].concat()
 }

@@ -1,6 +1,6 @@
 //! Runs the watcher into a printer, once or until stopped. The feed and `events` both are this.
 
-use super::Args;
+use super::{Args, options};
 use crate::failure::{Exit, Failure};
 use crate::sys::{self, OnInterrupt};
 use crate::terminal::note;
@@ -30,7 +30,7 @@ pub fn run(args: &Args, plan: Plan, form: Form, start: Time) -> Exit {
     let mut watcher = Watcher::new(plan, saved, start);
     save(&mut watcher)?;
 
-    let mut printer = Printer::new(form, super::options::style(args));
+    let mut printer = Printer::new(form, options::style(args));
     let events = watcher.step(start);
     if follow {
         note(&match watcher.active_sessions(start) {
@@ -42,11 +42,7 @@ pub fn run(args: &Args, plan: Plan, form: Form, start: Time) -> Exit {
     printer.print(&events)?;
     if !follow {
         if events.is_empty() && !is_resumed && matches!(form, Form::FeedText | Form::EventText) {
-            note(if watcher.has_read_any() {
-                "nothing has happened in that window"
-            } else {
-                "no session logs have been written to recently"
-            });
+            note(&nothing(args, watcher.logs_found_and_read()));
         }
         save(&mut watcher)?;
         // The process is about to end, and freeing these one by one would only delay that.
@@ -71,6 +67,20 @@ pub fn run(args: &Args, plan: Plan, form: Form, start: Time) -> Exit {
             save(&mut watcher)?;
             saves.charge(before, now);
         }
+    }
+}
+
+/// Why a listing is empty.
+fn nothing(args: &Args, (found, read): (usize, usize)) -> String {
+    match options::selection(args) {
+        _ if found == 0 => {
+            "no session logs have been written to recently; `agentwatch doctor` says where it looked".into()
+        }
+        _ if read == 0 => {
+            "no session logs have been written to recently; --since reaches further back".into()
+        }
+        Some(flags) => format!("nothing has happened in that window that matches {flags}"),
+        None => "nothing has happened in that window".into(),
     }
 }
 

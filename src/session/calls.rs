@@ -8,7 +8,10 @@ use crate::recent::Recent;
 use crate::time::Time;
 use crate::{hash, paths, shell};
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::sync::Arc;
+
+const STOPPED_KEPT: usize = 64;
 
 /// The record that a fact comes from.
 pub struct Scene<'a> {
@@ -40,12 +43,21 @@ pub struct Calls {
     commands: Recent<Begun>,
     early_ends: Recent<(Time, End)>,
     early_approvals: Recent<Time>,
+    /// The latest calls that started a subagent and were cut short, and when.
+    pub stopped: VecDeque<(String, Time)>,
 }
 
 impl Calls {
     pub fn new(raw: bool) -> Calls {
         let (calls, commands) = Default::default();
-        Calls { raw, calls, commands, early_ends: Recent::default(), early_approvals: Recent::default() }
+        Calls {
+            raw,
+            calls,
+            commands,
+            early_ends: Recent::default(),
+            early_approvals: Recent::default(),
+            stopped: VecDeque::new(),
+        }
     }
 
     pub fn apply(&mut self, fact: Fact, scene: &Scene, events: &mut Vec<Event>) {
@@ -146,6 +158,10 @@ impl Calls {
                 Begun { approved: begun.approved, ..command }.end_command(&end, scene, events);
             }
             end.blame = Blame::Told;
+        }
+        if matches!(call.action, Action::Delegate) && end.status != Some(Status::Ok) {
+            self.stopped.truncate(STOPPED_KEPT - 1);
+            self.stopped.push_front((call.id.clone(), scene.at));
         }
         if !end.failed() {
             begun.emit_effects(end.changes.take(), scene, events);

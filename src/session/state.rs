@@ -1,6 +1,6 @@
 //! A session's state, from its logs' facts, its process and a clock. It claims no more than that evidence.
 
-use crate::event::{Origin, State};
+use crate::event::{Origin, State, What};
 use crate::fact::{Claim, Status, WaitingFor, Word};
 use crate::time::{DAY, Time};
 use std::sync::Arc;
@@ -33,6 +33,9 @@ pub struct Standing {
     pub unattended: bool,
     pub exited: bool,
     pub calls: Pending,
+    /// Calls whose subagents were cut short, and when.
+    pub stopped: Vec<(String, Time)>,
+    pub failure: Option<What>,
 }
 
 /// The calls of an open turn that await their result.
@@ -64,6 +67,8 @@ pub struct Evidence<'a> {
     pub origin: Arc<Origin>,
     pub standings: Vec<&'a Standing>,
     pub claim: Option<(&'a Claim, Life)>,
+    /// A session at rest is listed if it has been active since then.
+    pub listed_from: Time,
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +79,8 @@ pub struct Row {
     pub certain: bool,
     pub waiting_for: Option<WaitingFor>,
     pub current: Option<String>,
+    /// The event that says why it failed.
+    pub failure: Option<What>,
     pub pid: Option<u32>,
     pub life: Life,
     /// How many are at work.
@@ -109,7 +116,8 @@ impl Standing {
 }
 
 /// The session's row, if it is to be listed.
-pub fn judge(Evidence { origin, standings, claim }: Evidence, now: Time, stale: Duration) -> Option<Row> {
+pub fn judge(evidence: Evidence, now: Time, stale: Duration) -> Option<Row> {
+    let Evidence { origin, standings, claim, listed_from } = evidence;
     let own = standings.iter().copied().filter(|it| it.origin.subagent.is_none()).max_by_key(|it| it.active);
     let written = claim.and_then(|(claim, _)| claim.written);
     let touched = standings.iter().map(|it| it.touched).chain(written).max();
@@ -129,12 +137,16 @@ pub fn judge(Evidence { origin, standings, claim }: Evidence, now: Time, stale: 
         (Life::Dead, _) => false,
     });
     let said_idle = matches!(word, Some((Word::Idle, _)));
+    let was_stopped = |it: &Standing| {
+        let parent = it.origin.subagent.as_ref().and_then(|subagent| subagent.parent_call.as_ref());
+        own.is_some_and(|own| own.stopped.iter().any(|(call, at)| Some(call) == parent && *at >= it.active))
+    };
     let is_at_work = |it: &&Standing| {
         let has_sign_of_life =
             now.since(it.touched) <= stale || life == Life::Alive && it.calls.newest.is_some();
         it.is_working(now)
             && !said_idle
-            && (it.origin.subagent.is_none() || has_sign_of_life && life != Life::Dead)
+            && (it.origin.subagent.is_none() || has_sign_of_life && life != Life::Dead && !was_stopped(it))
     };
     let working: Vec<&Standing> = standings
         .iter()
@@ -151,6 +163,7 @@ pub fn judge(Evidence { origin, standings, claim }: Evidence, now: Time, stale: 
         since: own.map(|own| own.since).or(touched).unwrap_or(now),
         certain: true,
         waiting_for: None,
+        failure: None,
         current: latest(|calls| &calls.newest).map(|call| call.label.clone()),
         pid: claim.map(|(claim, _)| claim.pid).filter(|_| life != Life::Dead),
         life,
@@ -168,6 +181,8 @@ pub fn judge(Evidence { origin, standings, claim }: Evidence, now: Time, stale: 
     let overdue = working.iter().find(|it| it.calls.overdue_at.is_some_and(|deadline| deadline < now));
     let unapproved = latest(|calls| &calls.unapproved);
     let last_sign = touched.unwrap_or(now);
+    let last_action =
+        standings.iter().map(|it| it.active).max().filter(|&at| at > Time::MIN).unwrap_or(last_sign);
 
     let row = match (word, own.map(|own| own.turn)) {
         (Some((Word::Waiting(what), since)), _) => {
@@ -175,7 +190,7 @@ pub fn judge(Evidence { origin, standings, claim }: Evidence, now: Time, stale: 
         }
         (Some((Word::Busy, _)), _) => row,
         (None, Some(Turn::Open)) if life == Life::Dead => {
-            Row { state: State::Stall, since: last_sign, ..row }
+            Row { state: State::Stall, since: last_action, ..row }
         }
         _ if !working.is_empty() && life != Life::Dead => match (asking, overdue) {
             (Some((what, call)), _) => waiting(*what, Some(call), call.since, life == Life::Alive || !silent),
@@ -184,7 +199,7 @@ pub fn judge(Evidence { origin, standings, claim }: Evidence, now: Time, stale: 
                 waiting(WaitingFor::Approval, call, call.map_or(it.active, |call| call.since), false)
             }
             _ if silent && life != Life::Alive => {
-                Row { state: State::Stall, since: last_sign, certain: false, ..row }
+                Row { state: State::Stall, since: last_action, certain: false, ..row }
             }
             _ => row,
         },
@@ -198,11 +213,13 @@ pub fn judge(Evidence { origin, standings, claim }: Evidence, now: Time, stale: 
             let ended = own.filter(|own| matches!(own.turn, Turn::Over(_))).map(|own| own.since);
             let since = ended.or(word.map(|(_, at)| at)).or(own.map(|own| own.active)).unwrap_or(row.since);
             let certain = turn != Some(Turn::Replied) || said_idle || life == Life::Dead;
-            Row { state, since, certain, current: None, ..row }
+            let failure = own.filter(|_| state == State::Failed).and_then(|own| own.failure.clone());
+            Row { state, since, certain, current: None, failure, ..row }
         }
     };
     let is_open = matches!(row.state, State::Waiting | State::Stall | State::Running);
-    (life == Life::Alive || !silent || is_open && now.since(last_sign) <= DAY).then_some(row)
+    (life == Life::Alive || touched >= Some(listed_from) || is_open && now.since(last_sign) <= DAY)
+        .then_some(row)
 }
 
 #[cfg(test)]

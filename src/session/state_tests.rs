@@ -23,6 +23,8 @@ fn row(steps: &str, claim: Option<(Option<Word>, Life)>, age: u64) -> Option<Row
             "asked" => Fact::Asked("a".into()),
             "approved" => Fact::Approved("a".into()),
             "result" => Fact::CallEnded("a".into(), End::new(Status::Ok)),
+            "delegate" => Fact::CallBegan(call("d", Action::Delegate)),
+            "killed" => Fact::CallEnded("d".into(), End::new(Status::Interrupted)),
             "reply" => Fact::Replied,
             "quick" => Fact::RepliesSettle(Duration::from_millis(500)),
             "end" => Fact::TurnEnded(Status::Ok, None),
@@ -30,7 +32,11 @@ fn row(steps: &str, claim: Option<(Option<Word>, Life)>, age: u64) -> Option<Row
             "fail" => Fact::ApiFailed(None),
             "exit" => Fact::Exited,
             "unattended" => Fact::Unattended(true),
-            "subagent" => Fact::Actor(Some(Subagent { id: "child".into(), ..Subagent::default() })),
+            "subagent" => Fact::Actor(Some(Subagent {
+                id: "child".into(),
+                parent_call: Some("d".into()),
+                ..Subagent::default()
+            })),
             other => panic!("no step {other}"),
         };
         tracker.apply(fact, &mut Vec::new());
@@ -40,6 +46,7 @@ fn row(steps: &str, claim: Option<(Option<Word>, Life)>, age: u64) -> Option<Row
         claim.map(|(word, life)| (Claim { word: word.map(|word| (word, START)), ..Claim::default() }, life));
     let evidence = Evidence {
         origin: Arc::default(),
+        listed_from: START + Duration::from_secs(age) - STALE,
         standings: standings.iter().collect(),
         claim: claim.as_ref().map(|(claim, life)| (claim, *life)),
     };
@@ -84,6 +91,7 @@ fn a_state_claims_no_more_than_its_evidence() {
         ("prompt fail prompt end", None, 1, "idle"),
         ("prompt end subagent call", None, 1, "running make"),
         ("prompt end subagent call", Some((approval, Alive)), 1, "waiting approval: make"),
+        ("prompt delegate killed end subagent call", None, 1, "idle"),
         ("prompt end subagent call exit", None, 1, "done"),
         ("", Some((None, Alive)), 1, "idle"),
     ] {

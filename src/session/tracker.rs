@@ -47,6 +47,8 @@ struct Actor {
     /// When the turn's `turn_start` was given, if its end has not been.
     announced: Option<Time>,
     active: Time,
+    /// Why the last turn that failed did.
+    failure: Option<What>,
 }
 
 impl Tracker {
@@ -129,7 +131,9 @@ impl Tracker {
                 self.emit(What::ApiError { http_status }, events);
                 self.end_turn(Status::Error, None, false, events);
                 // The reply before a cut stream may already have ended the turn well.
-                self.actor().turn = Turn::Over(Status::Error);
+                let actor = self.actor();
+                (actor.turn, actor.failure) =
+                    (Turn::Over(Status::Error), Some(What::ApiError { http_status }));
             }
             Fact::Thought { id, duration } => {
                 self.work(Turn::Open, events);
@@ -169,7 +173,7 @@ impl Tracker {
             Some(at) => Actor { origin, ..self.actors.remove(at) },
             None => {
                 let (turn, since) = (Turn::Over(Status::Ok), (Time::MIN, 0));
-                Actor { origin, turn, number: 0, since, announced: None, active: Time::MIN }
+                Actor { origin, turn, number: 0, since, announced: None, active: Time::MIN, failure: None }
             }
         };
         if self.actors.len() == MOST {
@@ -237,6 +241,7 @@ impl Tracker {
         let actor = self.actor();
         if let Some(announced) = actor.announced.take() {
             let what = What::TurnEnd { status, duration: duration.unwrap_or(at.since(began)), at_limit };
+            actor.failure = at_limit.then(|| what.clone());
             events.push(Event::new(at.max(announced), key, &actor.origin, what));
         }
         (actor.turn, actor.since) = (Turn::Over(status), (at, key));
@@ -255,6 +260,8 @@ impl Tracker {
                 replies_settle: self.replies_settle,
                 unattended: self.unattended,
                 exited: self.exited,
+                stopped: self.calls.stopped.iter().cloned().collect(),
+                failure: actor.failure.clone(),
                 calls: if is_open { self.calls.pending(actor.number) } else { Default::default() },
             }
         };

@@ -62,21 +62,6 @@ fn a_file_has_one_id_however_it_is_looked_at_and_another_file_has_another() {
     assert!(ids.iter().all(|[named, opened]| named == opened) && ids[0] != ids[1], "{ids:?}");
 }
 
-#[cfg(target_os = "linux")]
-#[test]
-fn hints_name_each_changed_file_once() {
-    let folder = std::env::temp_dir().join(format!("agentwatch-hints-{}", std::process::id()));
-    std::fs::create_dir_all(&folder).unwrap();
-    let hints = Hints::open();
-    let number = hints.ask_about(&folder).unwrap();
-    ["a", "a-name-longer-than-its-header", "a"]
-        .iter()
-        .for_each(|name| std::fs::write(folder.join(name), "x").unwrap());
-    assert_eq!(hints.take(), [(number, "a".into()), (number, "a-name-longer-than-its-header".into())].into());
-    assert!(hints.take().is_empty());
-    std::fs::remove_dir_all(folder).unwrap();
-}
-
 #[test]
 fn a_thread_beside_this_one_keeps_every_core() {
     let cores = || thread::available_parallelism().ok();

@@ -8,7 +8,7 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const SIGINT: c_int = 2;
@@ -46,6 +46,7 @@ unsafe extern "C" {
     fn ioctl(fd: c_int, request: c_ulong, ...) -> c_int;
     fn poll(fds: &mut PollFd, count: PollCount, timeout_ms: c_int) -> c_int;
     safe fn alarm(seconds: c_uint) -> c_uint;
+    safe fn raise(number: c_int) -> c_int;
     safe fn clock() -> c_long;
     safe fn _exit(code: c_int) -> !;
 }
@@ -105,6 +106,26 @@ pub fn on_interrupt(action: OnInterrupt) {
 /// The exit code, once the program has been asked to end.
 pub fn interrupted() -> Option<u8> {
     ASKED.load(Relaxed).try_into().ok()
+}
+
+static ASKED_TO_PAUSE: AtomicBool = AtomicBool::new(false);
+
+extern "C" fn ask_to_pause(_: c_int) {
+    ASKED_TO_PAUSE.store(true, Relaxed);
+}
+
+/// From the first call on, Ctrl-Z waits for the next. That runs `before`, stops the process until it is
+/// continued, and returns true.
+pub fn pause_if_asked(before: impl FnOnce()) -> bool {
+    let (stop, stop_from_terminal) = if cfg!(target_os = "linux") { (19, 20) } else { (17, 18) };
+    // SAFETY: the handler only sets an atomic.
+    unsafe { signal(stop_from_terminal, ask_to_pause) };
+    let is_asked = ASKED_TO_PAUSE.swap(false, Relaxed);
+    if is_asked {
+        before();
+        raise(stop);
+    }
+    is_asked
 }
 
 /// A terminal acts on escape sequences as it is.

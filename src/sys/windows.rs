@@ -167,6 +167,11 @@ pub fn interrupted() -> Option<u8> {
     ASKED.get().copied()
 }
 
+/// A console has no Ctrl-Z.
+pub fn pause_if_asked(_before: impl FnOnce()) -> bool {
+    false
+}
+
 /// Has a console on stdout act on escape sequences.
 pub fn prepare_terminal() {
     const PROCESSED_OUTPUT_AND_VIRTUAL_TERMINAL: u32 = 0x1 | 0x4;

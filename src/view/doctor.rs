@@ -28,8 +28,11 @@ pub fn report(agent: &str, places: &[(&Path, bool)], stock: Stock) -> String {
             .map(|((_, name), &times)| format!("{} ({})", identifier(name), thousands(times as i64)))
             .collect()
     };
-    let megabytes = stock.bytes as f64 / 1e6;
-    let found = format!("{}, {megabytes:.1} MB, {}", count(stock.logs, "log"), count(stock.events, "event"));
+    let size = match stock.bytes {
+        bytes @ ..1_000_000 => format!("{} kB", bytes.div_ceil(1000)),
+        bytes => format!("{:.1} MB", bytes as f64 / 1e6),
+    };
+    let found = format!("{}, {size}, {}", count(stock.logs, "log"), count(stock.events, "event"));
     let drift = stock.silent.iter().map(|path| format!("  {}", path.display()));
     let heading =
         format!("possible format drift: {} with records and no event", count(stock.silent.len(), "log"));

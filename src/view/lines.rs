@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 const LABEL_WIDTH: usize = 12;
-/// The clock gives way rather than leave the text less room than this.
+/// The clock, and then the project, give way rather than leave the text less room than this.
 const LEAST_ROOM: usize = 6;
 const RULE_IN_A_PIPE: usize = 44;
 const WEEKDAYS: [&str; 7] = ["Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"];
@@ -87,7 +87,7 @@ impl Lines {
             out.push_str("  ");
             room -= 10;
         }
-        if room >= LABEL_WIDTH + 2 {
+        if room >= LABEL_WIDTH + 2 + LEAST_ROOM {
             out.push_str(&self.label);
             room -= LABEL_WIDTH + 2;
         }
@@ -150,7 +150,12 @@ pub fn shorten<'a>(command: &'a str, project: &str) -> Cow<'a, str> {
     let command = after_cd().unwrap_or(command);
     let ends_word = |character: char| character.is_whitespace() || "\"'`;&|)<>".contains(character);
     let (mut out, mut copied) = (String::with_capacity(command.len()), 0);
-    for (at, _) in command.match_indices(project) {
+    // Past a `cd`, a relative path would name another file.
+    let is_cd = |&(at, _): &(usize, &str)| {
+        command[..at].chars().next_back().is_none_or(|before| ends_word(before) || before == '(')
+    };
+    let moved = command.match_indices("cd ").find(is_cd).map_or(usize::MAX, |(at, _)| at + "cd \"".len());
+    for (at, _) in command.match_indices(project).take_while(|&(at, _)| at <= moved) {
         let starts_word =
             command[..at].chars().next_back().is_none_or(|before| ends_word(before) || "=(".contains(before));
         let rest = &command[at + project.len()..];
@@ -173,7 +178,8 @@ mod tests {
         for (project, command, wanted) in [
             ("/p/api", "cd /p/api && make", "make"),
             ("/p/my api", "cd \"/p/my api/\" && cat '/p/my api/a'", "cat 'a'"),
-            ("/p/api", "cd /p/api/src && ls /p/api /p/api/", "cd src && ls . ./"),
+            ("/p/api", "ls /p/api /p/api/", "ls . ./"),
+            ("/p/api", "cd /p/api/src && rm -r /p/api/build", "cd src && rm -r /p/api/build"),
             (
                 "/p/api",
                 "diff --a=/p/api/a /p/api-old/a /x/p/api/a h:/p/api/a",

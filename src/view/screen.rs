@@ -20,6 +20,10 @@ impl Screen {
 
     /// Writes only the lines that have changed, in one piece, so that nothing flickers.
     pub fn draw(&mut self, mut lines: Vec<String>, remarks: &[String]) -> Result<(), Failure> {
+        if sys::pause_if_asked(|| _ = print(LEAVE)) {
+            self.lines.clear();
+            print(ENTER)?;
+        }
         let size = sys::window_size();
         let (width, height) = size.filter(|&(_, height)| height > 0).unwrap_or((usize::MAX, usize::MAX));
         let fit = |text: &str| cut_end(&harmless(text), width).into_owned();

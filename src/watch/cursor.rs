@@ -31,7 +31,10 @@ impl Cursor {
     /// Takes the cursor for this run, and makes sure that it can be replaced before anything is shown.
     pub fn open(given: &Path) -> Result<(Cursor, Option<Saved>), Failure> {
         let refuse = |cause: &dyn Display| Failure::usage(format!("--cursor {}: {cause}", given.display()));
-        let unusable = |error: io::Error| refuse(&format!("cannot be read or written: {}", error.kind()));
+        let unusable = |error: io::Error| match error.kind() {
+            ErrorKind::NotFound => refuse(&"cannot be written: its folder does not exist"),
+            cause => refuse(&format!("cannot be read or written: {cause}")),
+        };
         if given.metadata().is_ok_and(|metadata| !metadata.is_file()) || given.file_name().is_none() {
             return Err(refuse(&"is not a regular file"));
         }
@@ -105,7 +108,7 @@ pub(super) fn encode(start: Time, shown: &Shown, positions: &[Position], now: Ti
 
 pub fn decode(bytes: &[u8]) -> Result<Saved, String> {
     let text = str::from_utf8(bytes).ok().filter(|text| text.starts_with(MAGIC));
-    let text = text.ok_or("is not a cursor file, or is damaged; delete it to start afresh")?;
+    let text = text.ok_or("is not a cursor file, or is damaged; name a new file to start afresh")?;
     match text[MAGIC.len()..].split_once('\n').and_then(|(version, _)| version.parse::<u32>().ok()) {
         Some(version) if version.to_string() != VERSION => {
             Err(format!("has format version {version}, and this agentwatch reads version {VERSION}"))

@@ -35,7 +35,7 @@ impl Watcher {
             self.learn_kin(&mut read);
             batch.append(&mut read);
         }
-        // Oldest first, so that a copy's events appear under the session that did the work.
+        // Of the logs that hold an event, the one least recently written is the likeliest to have done the work.
         batch.sort_by_cached_key(|(log, _)| {
             (log.position.phase == Phase::Copying, log.stat.modified, log.path.as_os_str().to_owned())
         });

@@ -151,7 +151,8 @@ impl Watcher {
     /// A row per selected session, most urgent first.
     pub fn board(&self, now: Time) -> Vec<Row> {
         let mut sessions: BTreeMap<&str, Evidence> = BTreeMap::new();
-        let new = |origin| Evidence { origin, standings: Vec::new(), claim: None };
+        let listed_from = self.plan.listed_from.unwrap_or(now - self.plan.stale);
+        let new = |origin| Evidence { origin, standings: Vec::new(), claim: None, listed_from };
         let mut standings: Vec<_> = self.logs_in_use().flat_map(|log| &log.standings).collect();
         standings.sort_by_cached_key(|standing| (standing.origin.depth() as u64, standing.active));
         for standing in standings {
@@ -191,8 +192,9 @@ impl Watcher {
             .len()
     }
 
-    pub fn has_read_any(&self) -> bool {
-        !self.in_use.is_empty()
+    /// How many logs there are, and how many of them were read.
+    pub fn logs_found_and_read(&self) -> (usize, usize) {
+        (self.ledger.logs.len(), self.in_use.len())
     }
 
     pub fn take_problems(&mut self) -> Vec<(PathBuf, Problem)> {

@@ -18,6 +18,8 @@ pub struct Plan {
     pub raw: bool,
     pub interval: Duration,
     pub stale: Duration,
+    /// The board lists the sessions active since then, and not those that are not stale.
+    pub listed_from: Option<Time>,
 }
 
 /// Which of the logs that exist at the start are shown. With neither field: when listing, those not stale.

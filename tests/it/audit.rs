@@ -13,7 +13,7 @@ const TOP_LEVEL: &[&str] =
 /// Every function that the source may declare in an `extern` block. None of them can reach a network.
 #[rustfmt::skip]
 const FOREIGN_FUNCTIONS: &[&str] = &[
-    "_exit", "alarm", "clock", "close", "dup2", "fork", "ioctl", "kill", "localtime_r", "mktime", "poll", "sched_getaffinity", "sched_getcpu", "sched_setaffinity", "setsid", "inotify_add_watch", "inotify_init1",
+    "_exit", "alarm", "clock", "close", "dup2", "fork", "ioctl", "kill", "localtime_r", "mktime", "poll", "raise", "sched_getaffinity", "sched_getcpu", "sched_setaffinity", "setsid", "inotify_add_watch", "inotify_init1",
    
     "signal", "sigprocmask",
     // macOS.

@@ -33,14 +33,14 @@ fn the_board_puts_the_most_urgent_first_at_any_width() {
     let wide = "\
 WAITING?  1h04m  shop        ID  codex   approval: git push
 STALL?    5h00m  infra       ID  claude  terraform plan
-FAILED    1h03m  docs        ID  claude
+FAILED    1h03m  docs        ID  claude  api error 429
 RUNNING   1h02m  api-server  ID  codex   cargo test --workspace --release
 IDLE      1h01m  web         ID  codex
 ";
     let narrow = "\
 WAITING? 1h04m shop       git push
 STALL?   5h00m infra      terraform plan
-FAILED   1h03m docs
+FAILED   1h03m docs       api error 429
 RUNNING  1h02m api-server cargo test --…
 IDLE     1h01m web
 ";

@@ -18,7 +18,7 @@ claude
                    ~/.claude/sessions (not there)
                    ~/.config/claude/projects (not there)
                    ~/.config/claude/sessions (not there)
-  found            1 log, 0.0 MB, 6 events
+  found            1 log, SIZE kB, 6 events
   versions         2.1.358
   unknown records  hologram (3)
   unknown tools    Teleport (1)
@@ -27,6 +27,7 @@ codex
                    ~/.codex/archived_sessions (not there)
   found            no logs
 ";
+    let wanted = wanted.replace("SIZE", &log.path.metadata().unwrap().len().div_ceil(1000).to_string());
     let report = sandbox.ok("doctor --claude --codex").out;
     assert_eq!(report.replace(sandbox.home.to_str().unwrap(), "~").replace('\\', "/"), wanted);
 }

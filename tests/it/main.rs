@@ -18,6 +18,8 @@ mod examples;
 mod exits;
 mod harmless;
 mod help;
+#[cfg(target_os = "linux")]
+mod hints;
 mod layout;
 #[cfg(unix)]
 mod live;

@@ -22,7 +22,10 @@ fn noted(run: impl Fn(&str) -> Ran, reason: &str, path: &Path) -> Vec<String> {
 fn an_empty_listing_says_why_but_not_to_a_program() {
     let sandbox = Sandbox::new();
     let said = |line| Some(sandbox.ok(line)).filter(|ran| ran.out.is_empty()).unwrap().err;
-    assert_eq!(said("--once"), "  no session logs have been written to recently\n");
+    assert_eq!(
+        said("--once"),
+        "  no session logs have been written to recently; `agentwatch doctor` says where it looked\n"
+    );
     sandbox.log(Claude, &["ls"]);
     assert_eq!(said("--once --only error"), "  nothing has happened in that window\n");
     assert_eq!(said("--once --only error --json"), "");

@@ -120,10 +120,20 @@ impl Tools {
         while let Some((task, rest)) = text.past("<task-id>").and_then(|rest| rest.split("</task-id>")) {
             let (notice, after) = rest.split("</task-notification>").unwrap_or((rest, Text::default()));
             let tag = |open| notice.past(open).unwrap_or_default();
+            // The summary quotes the model's own words for the task. Only what follows them counts.
             let summary = tag("<summary>").before("</summary>");
-            let code = summary.tail(24).past_last("exit code ").and_then(Text::int);
+            let verdict = summary.past_last("\" ").unwrap_or(summary);
+            let code = verdict
+                .tail(24)
+                .past_last("exit code ")
+                .filter(|code| code.past(" ").is_none())
+                .and_then(Text::int);
             // A subagent's API error is a line already, from its own log.
-            let blame = if summary.past("API Error").is_some() { Blame::Told } else { Blame::Call };
+            let blame = if summary.past("\" failed").unwrap_or(verdict).past("API Error").is_some() {
+                Blame::Told
+            } else {
+                Blame::Call
+            };
             self.task_ended(task, tag("<status>").before("<"), code, blame, facts);
             text = after;
         }

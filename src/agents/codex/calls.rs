@@ -251,7 +251,12 @@ impl Calls {
                     facts.push(Fact::Spawned { call, link });
                 }
             }
+            // Only an exit code of 0 says that it applied, so anything else leaves it to its item.
+            Kind::Patch if output.behind == Head::Plain => {
+                end = End { changes: Some(Vec::new()), ..End::default() }
+            }
             Kind::Patch | Kind::Poll(_) | Kind::Other => {
+                end = if matches!(kind, Kind::Patch) { output.behind.end() } else { end };
                 // The code that a patch comes with is not a command's.
                 end.exit_code = None;
                 end.still_running = false;
@@ -288,18 +293,18 @@ impl Calls {
             other => other,
         };
         let mut end = if let Head::Failed { .. } = cause { cause.end() } else { output.head.end() };
+        let is_open = |run: &Run| run.call == id && run.process.is_none();
         if let Head::Failed { status, of_patch: false } = *cause {
-            // A refusal or an interruption stops the script, and with it every command still open.
-            while self.report(|run| run.call == id && run.process.is_none(), cause, facts).is_some() {
+            // An interruption stops every command still open. Any other failure is of one, and does not say which.
+            let is_certain =
+                status == Status::Interrupted || self.runs.values().filter(|run| is_open(run)).count() == 1;
+            while is_certain && self.report(is_open, cause, facts).is_some() {
                 script.told = true;
-                if status == Status::Error {
-                    break;
-                }
             }
         } else if !self.has_items && !end.failed() {
             // No item will come, and a command that had no time to yield has ended.
-            let (now, is_over) = (self.now, |run: &Run| run.call == id && run.process.is_none());
-            while self.report(|run| is_over(run) && now < run.yields_at, &Head::Plain, facts).is_some() {}
+            let now = self.now;
+            while self.report(|run| is_open(run) && now < run.yields_at, &Head::Plain, facts).is_some() {}
         }
         let over_patch = end.failed() && !script.patches.is_empty();
         if lost_failure && !end.failed() {
@@ -308,7 +313,7 @@ impl Calls {
         self.patch_was_blamed = over_patch && !script.told;
         end.blame = match end.status {
             _ if script.told => Blame::Told,
-            Some(Status::Error) if !over_patch => Blame::Named("script failed".into()),
+            Some(Status::Error | Status::Denied) if !over_patch => Blame::Named("script failed".into()),
             _ if over_patch => Blame::Named(format!("patch {}", Change::names(&script.patches))),
             _ => Blame::Call,
         };

@@ -48,7 +48,7 @@ const PAYLOADS: &[&str] = &[
     "tool_search_output", "web_search_end",
 ];
 
-/// A copy is written in one burst, so a pause this long ends it.
+/// A copy is written in one burst. Where it marks no turn, a pause this long ends it.
 const COPY_PAUSE: Duration = Duration::from_millis(500);
 
 fn decoder(log: &Path, _: &mut Facts) -> Box<dyn Decoder> {
@@ -142,7 +142,9 @@ impl Codex {
         let Some(last) = self.copying else { return false };
         let born = |id: &str| id.get(..15).filter(|time| time.ends_with("-7")).map(str::to_owned);
         let turn = (kind == "task_started").then(|| born(&id(payload.get("turn_id"))?)).flatten();
-        let is_own = turn.is_some() && turn >= born(&self.thread) || at.since(last) > COPY_PAUSE;
+        self.marks_turns |= turn.is_some();
+        let is_own =
+            turn.is_some() && turn >= born(&self.thread) || !self.marks_turns && at.since(last) > COPY_PAUSE;
         self.copying = (!is_own).then_some(at);
         !is_own
     }

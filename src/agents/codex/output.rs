@@ -1,4 +1,4 @@
-//! What the head of a call's output says. The rest is never read.
+//! What the head of a call's output says, and the heads of what a script printed. The rest is never read.
 
 use crate::fact::{End, Status};
 use crate::json::{Kept, Text, Value};
@@ -11,6 +11,7 @@ const FAILURES: &[(&str, Status, bool)] = &[
     ("exec_command failed", Status::Error, false),
     ("patch rejected", Status::Denied, true),
     ("apply_patch verification failed", Status::Error, true),
+    ("execution error", Status::Error, false),
     ("write_stdin failed", Status::Error, false),
     ("unsupported call", Status::Error, false),
     ("unsupported custom tool call", Status::Error, false),
@@ -39,6 +40,8 @@ pub enum Head {
 
 pub struct Output {
     pub head: Head,
+    /// What the output itself begins with, where only a header came before it. A patch's result may be there.
+    pub behind: Head,
     /// The results of commands that a script printed, in order.
     pub printed: Vec<Head>,
 }
@@ -69,7 +72,14 @@ pub fn read(output: Value) -> Output {
             }
         }
     }
-    Output { head, printed }
+    let behind =
+        first.after("Wall time:").and_then(|rest| rest.past("\n")?.after("Output:\n")).unwrap_or(first);
+    let behind = match head {
+        Head::Plain if behind.starts_with("Success.") => Head::Exited(0),
+        Head::Plain => self::head(behind),
+        _ => head.clone(),
+    };
+    Output { head, behind, printed }
 }
 
 fn head(text: Text) -> Head {
@@ -79,7 +89,11 @@ fn head(text: Text) -> Head {
         return match script.after("running with cell ID ").and_then(Text::int) {
             Some(cell) => Head::ScriptRunning(cell),
             None if script.starts_with("completed") => Head::ScriptCompleted,
-            None => Head::ScriptFailed(Box::new(Head::Plain)),
+            None if script.starts_with("failed") => Head::ScriptFailed(Box::new(Head::Plain)),
+            None if script.starts_with("terminated") => {
+                Head::Failed { status: Status::Interrupted, of_patch: false }
+            }
+            None => Head::Plain,
         };
     }
     if text.starts_with("{\"output\"") || text.starts_with("{\"metadata\"") {
@@ -92,10 +106,7 @@ fn head(text: Text) -> Head {
     if let Some(agent) = text.after("{\"agent_id\":\"").and_then(|rest| rest.before("\"").keep(Kept::Id)) {
         return Head::Spawned(agent);
     }
-    status_lines(text).unwrap_or_else(|| {
-        let failure = FAILURES.iter().find(|(prefix, ..)| text.starts_with(prefix));
-        failure.map_or(Head::Plain, |&(_, status, of_patch)| Head::Failed { status, of_patch })
-    })
+    status_lines(text).unwrap_or(Head::Plain)
 }
 
 /// Reads the header's lines, up to where the command's own output starts.
@@ -109,7 +120,8 @@ fn status_lines(mut text: Text) -> Option<Head> {
             return Some(Head::Running(process));
         }
         if !text.starts_with_any(&["Chunk ID:", "Wall time:"]) {
-            return None;
+            let failure = FAILURES.iter().find(|(prefix, ..)| text.starts_with(prefix));
+            return failure.map(|&(_, status, of_patch)| Head::Failed { status, of_patch });
         }
         text = text.past("\n")?;
     }

@@ -34,9 +34,17 @@ pub fn from_arguments(arguments: Tokens) -> Option<Request> {
 }
 
 fn argv(mut tokens: Tokens) -> Option<Vec<Text>> {
-    let word = |token| if let Token::Quoted(word) = token { Some(word) } else { None };
-    let inside = |token: &Token| matches!(token, Token::Quoted(_) | Token::Sign(b','));
-    tokens.sign(b'[').then(|| tokens.take_while(inside).filter_map(word).collect())
+    let mut words = Vec::new();
+    tokens.sign(b'[').then_some(())?;
+    loop {
+        match tokens.next()? {
+            Token::Quoted(word) => words.push(word),
+            Token::Sign(b',') => {}
+            Token::Sign(b']') => return Some(words),
+            // A word is computed.
+            _ => return None,
+        }
+    }
 }
 
 /// What a command line, or an argument vector, does.
@@ -51,10 +59,10 @@ pub fn action(words: &[Text], workdir: Option<&str>) -> Option<Action> {
     };
     if let Some((envelope, folder)) = line.and_then(patch::in_command) {
         let folder = folder.and_then(|folder| folder.keep(Kept::Path)).unwrap_or_default();
-        return Some(patched(envelope, &within(workdir, folder.trim().trim_matches(['"', '\'']).into())));
+        return Some(patched(envelope, &within(workdir, folder)));
     }
     let text = match line {
-        Some(line) => line.keep(Kept::Command)?,
+        Some(line) => patch::left_out(line)?,
         None => Some(words.iter().map(|&word| quoted(word)).collect::<Vec<_>>().join(" "))
             .filter(|text| !text.is_empty())?,
     };

@@ -156,7 +156,10 @@ fn a_refused_run_leaves_the_cursor_as_it_was() {
     refused(resume(&sandbox, &["events", "nobody"]), "no session has 'nobody'");
     refused(resume(&sandbox, &["events", "7000"]), "2 sessions");
     refused(sandbox.run(&["--once", "--cursor", "home"]), "is not a regular file");
-    refused(sandbox.run(&["--once", "--cursor", "no/such"]), "no/such: cannot be read or written");
+    refused(
+        sandbox.run(&["--once", "--cursor", "no/such"]),
+        "no/such: cannot be written: its folder does not exist",
+    );
     for (file, folder) in [(0o444, 0o777), (0o666, 0o555)] {
         let mut command = unprivileged(&sandbox, &["--once", "--cursor", "cursor"]);
         chmod(&sandbox.root.join("cursor.lock"), 0o666);

@@ -27,8 +27,8 @@ fn a_stale_log_gives_its_state_back_and_regains_it() {
         log.append(log.call("make"));
         let mut now = Time::now();
         let mut watcher = Watcher::new(plan(&sandbox, HOUR), None, now);
-        assert!(watcher.step(now).is_empty() && watcher.has_read_any());
-        assert!(two_days(&mut watcher, &mut now).is_empty() && !watcher.has_read_any());
+        assert!(watcher.step(now).is_empty() && watcher.logs_found_and_read().1 > 0);
+        assert!(two_days(&mut watcher, &mut now).is_empty() && watcher.logs_found_and_read().1 == 0);
         log.append(log.result("make", 1));
         assert_eq!(two_days(&mut watcher, &mut now), ["end of make"]);
     }

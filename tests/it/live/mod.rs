@@ -33,6 +33,7 @@ fn plan(sandbox: &Sandbox, stale: Duration) -> Plan {
         follow: true,
         has_cursor: true,
         ports: false,
+        listed_from: None,
         raw: false,
         interval: Duration::ZERO,
         stale,
