@@ -22,6 +22,7 @@ const PAGES: &[Page] = &[
     page!("changes", "upgrading, and what stays the same between releases"),
     page!("events", "the events' schema, --cursor, --redis, and recipes"),
     page!("feed", "the marks and flags, following, limits and exit codes"),
+    page!("performance", "measured figures, and how they were measured"),
     page!("privacy", "what is opened, kept and masked, and how to verify it"),
     page!("status", "the states and their evidence, the ? line, doctor, and recipes"),
     page!("workers", "launch, check and preflight, and the GitHub Action"),
