@@ -24,31 +24,31 @@ impl Masks {
 }
 
 /// An algorithm over masks. It is compiled once per instruction set, with the kernel inlined.
+/// Beside the masks, a kernel may bring its own `running_xor` and `take_bits`.
 pub trait OverMasks {
     type Output;
-    fn run(self, masks: impl Fn(&[u8; 64]) -> Masks, running_xor: impl Fn(u64) -> u64) -> Self::Output;
+    fn run<const N: usize>(
+        self,
+        masks: impl Fn(&[u8; 64]) -> Masks,
+        running_xor: impl Fn(u64) -> u64,
+        take_bits: impl Fn(&mut u64) -> [u32; N],
+    ) -> Self::Output;
 }
 
 /// Runs an algorithm with the best kernel that this processor has.
 pub fn with_best_kernel<A: OverMasks>(algorithm: A) -> A::Output {
     #[cfg(target_arch = "x86_64")]
-    {
-        static HAS_AVX2: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
-            is_x86_feature_detected!("avx2")
-                && is_x86_feature_detected!("bmi1")
-                && is_x86_feature_detected!("pclmulqdq")
-                && is_x86_feature_detected!("popcnt")
-        });
-        if *HAS_AVX2 {
-            // SAFETY: the processor has every feature that the function enables.
-            return unsafe { x86::with_avx2(algorithm) };
-        }
-        algorithm.run(x86::sse2, running_xor)
-    }
+    return x86::with_widest_kernel(algorithm);
     #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-    return algorithm.run(neon, running_xor);
+    return algorithm.run(neon, running_xor, take_bits);
     #[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))))]
-    algorithm.run(portable, running_xor)
+    algorithm.run(portable, running_xor, take_bits)
+}
+
+/// Clears the lowest bits that are set, and gives their places. Past the last bit, the places mean nothing.
+#[inline(always)]
+pub fn take_bits(bits: &mut u64) -> [u32; 4] {
+    std::array::from_fn(|_| std::mem::replace(bits, *bits & bits.wrapping_sub(1)).trailing_zeros())
 }
 
 /// Each bit becomes the XOR of itself and all below it.
@@ -73,14 +73,56 @@ pub mod x86 {
     use super::{Masks, OverMasks};
     use std::arch::x86_64::*;
 
-    #[target_feature(enable = "avx2,bmi1,pclmulqdq,popcnt")]
-    pub fn with_avx2<A: OverMasks>(algorithm: A) -> A::Output {
-        // A byte is in a set if it finds itself in the set's table, by its low four bits.
-        let table = |set: &[u8]| {
-            let table = set.iter().fold(0, |table, &byte| table | u128::from(byte) << (byte % 16 * 8));
-            _mm256_broadcastsi128_si256(_mm_set_epi64x((table >> 64) as i64, table as i64))
+    pub fn with_widest_kernel<A: OverMasks>(algorithm: A) -> A::Output {
+        if is_x86_feature_detected!("avx512vbmi2") && has_bit_instructions() {
+            // SAFETY: the processor has every feature that the function enables.
+            return unsafe { with_avx512(algorithm) };
+        }
+        with_narrow_kernel(algorithm)
+    }
+
+    /// The best short of AVX-512.
+    pub fn with_narrow_kernel<A: OverMasks>(algorithm: A) -> A::Output {
+        if is_x86_feature_detected!("avx2") && has_bit_instructions() {
+            // SAFETY: the processor has every feature that the function enables.
+            return unsafe { with_avx2(algorithm) };
+        }
+        algorithm.run(sse2, super::running_xor, super::take_bits)
+    }
+
+    fn has_bit_instructions() -> bool {
+        is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("pclmulqdq")
+            && is_x86_feature_detected!("popcnt")
+    }
+
+    #[target_feature(enable = "avx512vbmi2,bmi1,bmi2,pclmulqdq,popcnt")]
+    fn with_avx512<A: OverMasks>(algorithm: A) -> A::Output {
+        // SAFETY: the load reads exactly the block, and may be unaligned.
+        let load = |block: &[u8; 64]| unsafe { _mm512_loadu_si512(block.as_ptr().cast()) };
+        let [signs, stops] = tables().map(|table| _mm512_broadcast_i32x4(table));
+        let masks = |block: &[u8; 64]| {
+            let bytes = load(block);
+            let is = |byte: u8| _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(byte as i8));
+            let is_in = |vector, table| _mm512_cmpeq_epi8_mask(vector, _mm512_shuffle_epi8(table, bytes));
+            let folded = _mm512_or_si512(bytes, _mm512_set1_epi8(0x20));
+            let (signs, stops) = (is_in(folded, signs), is_in(bytes, stops));
+            Masks { quotes: is(b'"'), backslashes: is(b'\\'), signs, stops }
         };
-        let (signs, stops) = (table(b",{}"), table(b"\"\n\0"));
+        let places = load(&std::array::from_fn(|place| place as u8));
+        let take_bits = |bits: &mut u64| -> [u32; 16] {
+            let lowest = _mm512_castsi512_si128(_mm512_maskz_compress_epi8(*bits, places));
+            *bits = _pdep_u64(!0 << 16, *bits);
+            // SAFETY: both are 64 bytes, and any bytes are valid for either.
+            unsafe { std::mem::transmute(_mm512_cvtepu8_epi32(lowest)) }
+        };
+        algorithm.run(masks, |bits| running_xor(bits), take_bits)
+    }
+
+    #[target_feature(enable = "avx2,bmi1,bmi2,pclmulqdq,popcnt")]
+    fn with_avx2<A: OverMasks>(algorithm: A) -> A::Output {
+        let [signs, stops] = tables().map(|table| _mm256_broadcastsi128_si256(table));
         let masks = |block: &[u8; 64]| {
             let mut masks = Masks::default();
             for shift in [0, 32] {
@@ -94,10 +136,22 @@ pub mod x86 {
             }
             masks
         };
-        // Multiplying by all ones, without carries, is a running XOR.
-        let product =
-            |bits: u64| _mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(bits as i64), _mm_set1_epi8(-1));
-        algorithm.run(masks, |bits| _mm_cvtsi128_si64(product(bits)) as u64)
+        algorithm.run(masks, |bits| running_xor(bits), super::take_bits)
+    }
+
+    /// For the signs and the stops. A byte is in a set if it finds itself in the table, by its low four bits.
+    #[target_feature(enable = "sse2")]
+    fn tables() -> [__m128i; 2] {
+        [b",{}", b"\"\n\0"].map(|set| {
+            let table = set.iter().fold(0, |table, &byte| table | u128::from(byte) << (byte % 16 * 8));
+            _mm_set_epi64x((table >> 64) as i64, table as i64)
+        })
+    }
+
+    /// Multiplying by all ones, without carries, is a running XOR.
+    #[target_feature(enable = "pclmulqdq")]
+    fn running_xor(bits: u64) -> u64 {
+        _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(bits as i64), _mm_set1_epi8(-1))) as u64
     }
 
     #[inline(always)]

@@ -40,8 +40,8 @@ impl Scanner {
             if at == bytes.len() {
                 return at;
             }
-            if let Some(signs @ [.., last]) = self.index.pair(bytes, at)
-                && let end = last.at as usize + 1
+            if let Some(signs) = self.index.pair(bytes, at)
+                && let end = signs.end()
                 && (matches!(bytes[end..], [b'\n', ..] | [b'\r', b'\n', ..]) || at_end && end == bytes.len())
             {
                 hand_out(Record::new(bytes, signs), &mut |piece| each(piece, end));

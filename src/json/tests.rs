@@ -83,25 +83,23 @@ fn naive_signs(bytes: &[u8]) -> Vec<usize> {
 #[test]
 fn every_kernel_agrees_with_a_naive_scan() {
     let kernels: &[fn(Marking) -> usize] = &[
-        |marking| marking.run(masks::portable, masks::running_xor),
+        |marking| marking.run(masks::portable, masks::running_xor, masks::take_bits),
         |marking| masks::with_best_kernel(marking),
         #[cfg(target_arch = "x86_64")]
-        |marking| marking.run(masks::x86::sse2, masks::running_xor),
+        |marking| masks::x86::with_narrow_kernel(marking),
+        #[cfg(target_arch = "x86_64")]
+        |marking| marking.run(masks::x86::sse2, masks::running_xor, masks::take_bits),
     ];
     let mut random = Random(3);
     for round in 0..10_000 {
-        let byte = |_| {
-            if random.below(4) == 0 {
-                random.below(256) as u8
-            } else {
-                random.pick(b"\"\\\\\\{[,]}\naaaaaaaa")
-            }
-        };
+        // Some rounds are nearly all signs, more in a block than any kernel takes at once.
+        let usual: &[u8] = if round % 7 == 0 { b"{[,]}\n" } else { b"\"\\\\\\{[,]}\naaaaaaaa" };
+        let byte = |_| if random.below(4) == 0 { random.below(256) as u8 } else { random.pick(usual) };
         let bytes: Vec<u8> = (0..if round % 100 == 0 { 40_000 } else { round % 300 }).map(byte).collect();
         for kernel in kernels {
-            let mut signs = Vec::new();
-            let count = kernel(Marking { bytes: &bytes, signs: &mut signs, by_lines: true });
-            let signs: Vec<usize> = signs[..count].iter().map(|sign| sign.at as usize).collect();
+            let mut places = Vec::new();
+            let count = kernel(Marking { bytes: &bytes, places: &mut places, by_lines: true });
+            let signs: Vec<usize> = places[..count].iter().map(|&at| at as usize).collect();
             assert_eq!(signs, naive_signs(&bytes), "round {round}");
         }
     }

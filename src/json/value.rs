@@ -1,23 +1,23 @@
 //! Walks an indexed record. A value that is not asked for is stepped over, unread.
 
-use super::index::Sign;
+use super::index::Signs;
 use super::text::Text;
 use std::cell::Cell;
 
 pub(super) struct Record<'a> {
     bytes: &'a [u8],
-    signs: &'a [Sign],
+    signs: Signs<'a>,
     damaged: Cell<bool>,
 }
 
 impl<'a> Record<'a> {
     /// `signs` are those of one value, with its brackets paired.
-    pub fn new(bytes: &'a [u8], signs: &'a [Sign]) -> Self {
+    pub fn new(bytes: &'a [u8], signs: Signs<'a>) -> Self {
         Record { bytes, signs, damaged: Cell::new(false) }
     }
 
     pub fn root(&'a self) -> Value<'a> {
-        let raw = &self.bytes[self.signs[0].at as usize..=self.signs[self.signs.len() - 1].at as usize];
+        let raw = &self.bytes[self.signs.places[0] as usize..self.signs.end()];
         Value { record: self, raw, sign: 0 }
     }
 
@@ -152,17 +152,17 @@ impl<'a> Value<'a> {
     /// For each of a container's children: the number of the sign before it, and that sign's position.
     #[inline(always)]
     fn children(self, opener: u8) -> impl Iterator<Item = (usize, usize)> {
-        let signs = self.record.signs;
-        let span =
-            signs.get(self.sign).filter(|_| self.raw.first() == Some(&opener)).map_or(0, |sign| sign.span);
-        let signs = &signs[..signs.len().min(self.sign + span as usize)];
+        let Signs { places, spans } = self.record.signs;
+        let span = spans.get(self.sign).filter(|_| self.raw.first() == Some(&opener)).unwrap_or(&0);
+        let spans = &spans[..spans.len().min(self.sign + *span as usize)];
+        let places = &places[..spans.len()];
         let mut next = self.sign;
         std::iter::from_fn(
             #[inline(always)]
             move || {
-                let (sign, &[before, first]) = (next, signs.get(next..)?.first_chunk()?);
-                next += 1 + first.span as usize;
-                Some((sign, before.at as usize))
+                let sign = next;
+                next += 1 + *spans.get(sign + 1)? as usize;
+                Some((sign, places[sign] as usize))
             },
         )
     }
@@ -170,9 +170,9 @@ impl<'a> Value<'a> {
     /// What stands between this sign and the next at its level.
     #[inline(always)]
     fn child(self, before: usize) -> Value<'a> {
-        let Record { bytes, signs, .. } = *self.record;
+        let Record { bytes, signs: Signs { places, spans }, .. } = *self.record;
         let sign = before + 1;
-        let raw = &bytes[signs[before].at as usize + 1..signs[sign + signs[sign].span as usize].at as usize];
+        let raw = &bytes[places[before] as usize + 1..places[sign + spans[sign] as usize] as usize];
         Value { raw, sign, ..self }
     }
 
