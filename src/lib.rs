@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod cli;
+mod cores;
 pub mod event;
 pub mod fact;
 pub mod failure;
@@ -13,6 +14,7 @@ pub mod paths;
 #[cfg(test)]
 mod random;
 pub mod recent;
+mod search;
 pub mod session;
 pub mod shell;
 pub mod sys;

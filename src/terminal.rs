@@ -1,5 +1,6 @@
 //! Makes any text safe to show, and measures it in cells.
 
+use crate::search;
 use std::borrow::Cow;
 use std::io::Write;
 
@@ -14,18 +15,11 @@ pub fn is_control(character: char) -> bool {
 }
 
 /// How many bytes at the start are printable ASCII other than `except`.
-#[inline]
+#[inline(always)]
 pub fn plain_prefix(text: impl AsRef<[u8]>, except: [u8; 2]) -> usize {
-    let is_plain = |byte: u8| (b' '..0x7f).contains(&byte) & (byte != except[0]) & (byte != except[1]);
-    // Without a branch per byte, the compiler checks a whole chunk at once.
-    let all_plain = |chunk: &[u8; 16]| chunk.iter().fold(true, |all, &byte| all & is_plain(byte));
-    let text = text.as_ref();
-    let (chunks, _) = text.as_chunks();
-    let whole = chunks.iter().take_while(|chunk| all_plain(chunk)).count();
-    if whole == chunks.len() && text.last_chunk().is_some_and(all_plain) {
-        return text.len();
-    }
-    16 * whole + text[16 * whole..].iter().take_while(|&&byte| is_plain(byte)).count()
+    search::until(text.as_ref(), |byte| {
+        !(b' '..0x7f).contains(&byte) | (byte == except[0]) | (byte == except[1])
+    })
 }
 
 /// One line that cannot drive a terminal: line breaks and tabs become a space, other controls U+FFFD.

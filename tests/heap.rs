@@ -7,6 +7,7 @@ mod fixtures;
 
 use agentwatch::json::Kept;
 use agentwatch::logs::{self, Reader};
+use agentwatch::session::Demand;
 use agentwatch::time::Time;
 use agentwatch::view::{Style, board};
 use agentwatch::watch::{Plan, Replay, Selection, States, Watcher, survey};
@@ -71,13 +72,12 @@ fn read(fixture: &Fixture, raw: bool) -> usize {
         roots: fixture.roots(),
         replay: Replay { since: Some(since), files: None },
         selection: Selection::default(),
-        wanted: Box::new(|_| true),
+        demand: Demand { raw, ..Demand::everything() },
         states: States::All,
         follow: true,
         has_cursor: true,
         ports: false,
         listed_from: None,
-        raw,
         interval: Duration::ZERO,
         stale: now.since(since),
     };
@@ -87,7 +87,7 @@ fn read(fixture: &Fixture, raw: bool) -> usize {
     watcher.save(now);
     survey::sessions(&fixture.roots(), "");
     survey::stock(&fixture.roots(), since);
-    events.len()
+    events.in_order().len()
 }
 
 /// A reader that breaks the promise, and frees its copies at once.

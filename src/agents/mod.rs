@@ -47,7 +47,32 @@ pub enum Role {
     Claim,
 }
 
-pub type Facts = Vec<Fact>;
+/// Where a decoder puts what it finds.
+pub struct Facts {
+    list: Vec<Fact>,
+    counter: Counter,
+}
+
+impl Facts {
+    /// Without `line_counts`, a change may lack them.
+    pub fn new(line_counts: bool) -> Facts {
+        Facts { list: Vec::new(), counter: Counter { is_on: line_counts } }
+    }
+
+    pub fn take(&mut self) -> impl Iterator<Item = Fact> {
+        self.list.drain(..)
+    }
+
+    #[inline]
+    fn push(&mut self, fact: Fact) {
+        self.list.push(fact);
+    }
+
+    #[inline]
+    fn extend(&mut self, facts: impl IntoIterator<Item = Fact>) {
+        facts.into_iter().for_each(|fact| self.push(fact));
+    }
+}
 
 /// Turns one log's records into facts, in order from its first.
 pub trait Decoder: Send + Sync {
@@ -131,16 +156,24 @@ fn tokens_dropped(before: Value, after: Value) -> Option<i64> {
     Some(before.int()?.saturating_sub(after.int()?).max(0))
 }
 
-fn count_lines(text: Text) -> Option<i64> {
-    Some(text.lines().count() as i64)
+/// Counts a change's lines, if that is asked for: it means reading the change whole.
+#[derive(Clone, Copy)]
+struct Counter {
+    is_on: bool,
 }
 
-/// How many of a diff's lines are added and removed.
-fn count_diff<'a>(lines: impl Iterator<Item = Text<'a>>) -> (Option<i64>, Option<i64>) {
-    let (added, removed) = lines.fold((0, 0), |(added, removed), line| {
-        (added + i64::from(line.starts_with("+")), removed + i64::from(line.starts_with("-")))
-    });
-    (Some(added), Some(removed))
+impl Counter {
+    fn lines(self, text: Text) -> Option<i64> {
+        self.is_on.then(|| text.lines().count() as i64)
+    }
+
+    /// How many of a diff's lines are added and removed.
+    fn diff<'a>(self, lines: impl Iterator<Item = Text<'a>>) -> (Option<i64>, Option<i64>) {
+        let count = |(added, removed), line: Text| {
+            (added + i64::from(line.starts_with("+")), removed + i64::from(line.starts_with("-")))
+        };
+        self.is_on.then(|| lines.fold((0, 0), count)).unzip()
+    }
 }
 
 /// A file's name without its extension.

@@ -1,6 +1,6 @@
 //! The files and line counts of a patch, from its envelope or from the record of its result.
 
-use crate::agents::{count_diff, count_lines, path};
+use crate::agents::{Counter, path};
 use crate::fact::{Change, ChangeKind};
 use crate::json::{Kept, Text, Value};
 
@@ -87,14 +87,14 @@ pub fn from_envelope(envelope: Text) -> Vec<Change> {
     changes
 }
 
-pub fn from_result(changes: Value) -> Vec<Change> {
+pub(super) fn from_result(changes: Value, counter: Counter) -> Vec<Change> {
     let change = |(file, change): (Text, Value)| {
         let [kind, content, diff, destination] =
             change.fields(["type", "content", "unified_diff", "move_path"]);
         let (kind, (lines_added, lines_removed)) = match kind.text().among(&["add", "delete"]) {
-            Some("add") => (ChangeKind::Create, (count_lines(content.text()), Some(0))),
-            Some(_) => (ChangeKind::Delete, (Some(0), count_lines(content.text()))),
-            None if diff.exists() => (ChangeKind::Edit, count_diff(diff.text().lines())),
+            Some("add") => (ChangeKind::Create, (counter.lines(content.text()), Some(0))),
+            Some(_) => (ChangeKind::Delete, (Some(0), counter.lines(content.text()))),
+            None if diff.exists() => (ChangeKind::Edit, counter.diff(diff.text().lines())),
             None => (ChangeKind::Edit, (None, None)),
         };
         let file = file.keep(Kept::Path)?;

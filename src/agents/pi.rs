@@ -1,7 +1,7 @@
 //! pi: a header, then one record per message.
 
 use super::{
-    Agent, Decoder, Facts, Role, command, count_diff, http_status, id, last_line, millis, new_call, path,
+    Agent, Counter, Decoder, Facts, Role, command, http_status, id, last_line, millis, new_call, path,
     plain_tool, stem, unknown,
 };
 use crate::fact::{Action, Change, ChangeKind, End, Fact, Status};
@@ -129,7 +129,7 @@ fn result(message: Value, facts: &mut Facts) {
         true => failure(last_line(content.first().get("text").text()), is_shell),
         false if is_shell => End::exited(0),
         false if name.text().is("edit") => {
-            End { changes: Some(vec![edited(details.get("diff"))]), ..End::new(Status::Ok) }
+            End { changes: Some(vec![edited(details.get("diff"), facts.counter)]), ..End::new(Status::Ok) }
         }
         false => End::new(Status::Ok),
     };
@@ -146,8 +146,8 @@ fn failure(verdict: Text, is_shell: bool) -> End {
     }
 }
 
-fn edited(diff: Value) -> Change {
+fn edited(diff: Value, counter: Counter) -> Change {
     let (lines_added, lines_removed) =
-        if diff.is_text() { count_diff(diff.text().lines()) } else { (None, None) };
+        if diff.is_text() { counter.diff(diff.text().lines()) } else { (None, None) };
     Change { kind: Some(ChangeKind::Edit), lines_added, lines_removed, ..Change::default() }
 }

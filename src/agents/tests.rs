@@ -3,6 +3,7 @@
 use super::{Agent, Role, claude, codex, copilot, gemini, pi, qwen};
 use crate::event::{Event, Outcome, What};
 use crate::json::{Piece, Scanner};
+use crate::session::Demand;
 use crate::time::Time;
 use crate::watch::Transcript;
 use std::path::Path;
@@ -32,7 +33,7 @@ fn describe(event: Event) -> Option<String> {
 
 /// The events of a log. Records are written with `'` for `"`, and `@` stands for a new id and the next time.
 fn story(agent: &Agent, log: &str, records: &[&str]) -> String {
-    let mut transcript = Transcript::new(agent, Path::new(log), Time(0), false);
+    let mut transcript = Transcript::new(agent, Path::new(log), Time(0), Demand::everything());
     let mut told = Vec::new();
     for (number, record) in records.iter().enumerate() {
         let own =

@@ -8,6 +8,7 @@ use crate::terminal::note;
 use crate::time::Time;
 use crate::view::Form;
 use crate::watch::{Plan, States, survey};
+use std::sync::Arc;
 
 const MOST_CANDIDATES: usize = 10;
 
@@ -35,7 +36,8 @@ pub fn run(args: &Args) -> Exit {
     if follow && kinds.iter().any(|&kind| kind >= Kind::StateChange) {
         (plan.states, plan.ports) = (States::All, args.has("ports"));
     }
-    plan.wanted = Box::new(move |what| kinds.contains(&what.kind()));
+    plan.demand.line_counts = kinds.contains(&Kind::FileChange);
+    plan.demand.takes = Arc::new(move |what| kinds.contains(&what.kind()));
     let form = match (args.has("redis"), args.has("json")) {
         (true, _) => Form::Redis,
         (_, true) => Form::EventJson,

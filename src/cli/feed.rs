@@ -6,6 +6,7 @@ use crate::time::Time;
 use crate::view::Form;
 use crate::view::feed::Mark;
 use crate::watch::States;
+use std::sync::Arc;
 
 pub fn run(args: &Args) -> Exit {
     args.at_most(0)?;
@@ -20,6 +21,6 @@ pub fn run(args: &Args) -> Exit {
         (true, false) if !plan.has_cursor => States::OfThoseRead,
         _ => States::None,
     };
-    plan.wanted = Box::new(move |what| Mark::of(what).is_some_and(|mark| marks.contains(&mark)));
+    plan.demand.takes = Arc::new(move |what| Mark::of(what).is_some_and(|mark| marks.contains(&mark)));
     stream::run(args, plan, if args.has("json") { Form::FeedJson } else { Form::FeedText }, now)
 }

@@ -4,6 +4,7 @@ use super::{Args, when};
 use crate::agents::AGENTS;
 use crate::failure::Failure;
 use crate::logs::{self, Root};
+use crate::session::Demand;
 use crate::time::Time;
 use crate::view::Style;
 use crate::watch::{Plan, Project, Replay, Selection, States};
@@ -11,6 +12,7 @@ use std::env::var_os;
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 fn variable(name: &str) -> Option<OsString> {
@@ -35,13 +37,12 @@ pub fn plan(args: &Args, follow: bool, now: Time) -> Result<Plan, Failure> {
         interval: seconds("interval", 0.001, 0.05)?,
         stale: seconds("stale", 0.0, 900.0)?,
         roots: roots(args)?,
-        wanted: Box::new(|_| false),
+        demand: Demand { takes: Arc::new(|_| false), line_counts: false, raw: args.has("raw") },
         states: States::None,
         follow,
         has_cursor: args.has("cursor"),
         ports: false,
         listed_from: None,
-        raw: args.has("raw"),
     })
 }
 

@@ -9,6 +9,7 @@ use crate::time::Time;
 use crate::view::{self, Screen, board, notes};
 use crate::watch::{Plan, States, Watcher};
 use std::io::IsTerminal;
+use std::sync::Arc;
 use std::time::Duration;
 
 const REDRAW_PERIOD: Duration = Duration::from_millis(200);
@@ -18,7 +19,7 @@ pub fn run(args: &Args) -> Exit {
     let now = Time::now();
     let mut plan = options::plan(args, args.has("watch"), now)?;
     plan.states = States::All;
-    plan.wanted = Box::new(|what| matches!(what, What::StateChange { new_wait: Some(_), .. }));
+    plan.demand.takes = Arc::new(|what| matches!(what, What::StateChange { new_wait: Some(_), .. }));
     plan.listed_from = plan.replay.since;
     let (style, places, interval) = (options::style(args), places(&plan), plan.interval.max(REDRAW_PERIOD));
     let mut watcher = Watcher::new(plan, None, now);

@@ -31,7 +31,7 @@ pub fn run(args: &Args, plan: Plan, form: Form, start: Time) -> Exit {
     save(&mut watcher)?;
 
     let mut printer = Printer::new(form, options::style(args));
-    let events = watcher.step(start);
+    let news = watcher.step(start);
     if follow {
         note(&match watcher.active_sessions(start) {
             0 => "waiting for a session to start · Ctrl-C to stop".into(),
@@ -39,17 +39,17 @@ pub fn run(args: &Args, plan: Plan, form: Form, start: Time) -> Exit {
         });
     }
     tell_problems(&mut watcher);
-    printer.print(&events)?;
+    printer.print(&news.in_order())?;
     if !follow {
-        if events.is_empty() && !is_resumed && matches!(form, Form::FeedText | Form::EventText) {
+        if news.is_empty() && !is_resumed && matches!(form, Form::FeedText | Form::EventText) {
             note(&nothing(args, watcher.logs_found_and_read()));
         }
         save(&mut watcher)?;
         // The process is about to end, and freeing these one by one would only delay that.
-        std::mem::forget((events, watcher));
+        std::mem::forget((news, watcher));
         return Ok(0);
     }
-    drop(events);
+    drop(news);
 
     let mut saves = Pace::new(SAVE_PERIOD, 500, start);
     loop {
@@ -59,9 +59,9 @@ pub fn run(args: &Args, plan: Plan, form: Form, start: Time) -> Exit {
             return slept.map(|()| sys::interrupted().unwrap_or(0));
         }
         let now = Time::now();
-        let events = watcher.step(now);
+        let news = watcher.step(now);
         tell_problems(&mut watcher);
-        printer.print(&events)?;
+        printer.print(&news.in_order())?;
         if cursor.is_some() && saves.begins(now) {
             let before = sys::cpu_time();
             save(&mut watcher)?;

@@ -57,6 +57,17 @@ pub fn running_xor(bits: u64) -> u64 {
     [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ bits << shift)
 }
 
+/// The place of the first 0xff among sixteen bytes that are that or 0.
+#[inline(always)]
+pub fn first_hit(hits: [u8; 16]) -> Option<usize> {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE2, and any 16 bytes are a vector.
+    let (bits, width) = (unsafe { std::arch::x86_64::_mm_movemask_epi8(std::mem::transmute_copy(&hits)) }, 1);
+    #[cfg(not(target_arch = "x86_64"))]
+    let (bits, width) = (u128::from_le_bytes(hits), 8);
+    (bits != 0).then(|| bits.trailing_zeros() as usize / width)
+}
+
 /// The kernel for other processors, and the tests' oracle.
 #[allow(dead_code)]
 pub fn portable(block: &[u8; 64]) -> Masks {

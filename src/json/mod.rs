@@ -15,6 +15,7 @@ mod value;
 pub mod write;
 
 pub use embedded::{Field, Token, Tokens};
+pub use masks::first_hit;
 pub use scanner::{Piece, Scanner, ends_line};
 pub use text::{Kept, Text};
 pub use value::Value;

@@ -2,6 +2,7 @@
 //! it has no `Display`, `Debug` or `as_str`, and `keep` is the one way to copy it out.
 
 use crate::hash::{self, Key};
+use crate::search;
 use crate::terminal::plain_prefix;
 use crate::time::Time;
 
@@ -20,7 +21,7 @@ pub enum Kept {
 pub struct Text<'a> {
     raw: &'a [u8],
     /// How many times it is escaped: twice for a string in the JSON or JavaScript inside a string.
-    layers: u8,
+    layers: usize,
 }
 
 /// A byte as it stands, or a code point from a `\u` escape.
@@ -235,22 +236,12 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// Takes the bytes up to the next backslash or `stop`, eight at a time.
+    /// Takes the bytes up to the next backslash or `stop`.
     #[inline(always)]
     pub(super) fn take_plain(&mut self, stop: Option<u8>) -> &'a [u8] {
         let stop = stop.unwrap_or(b'\\');
-        const ONES: u64 = u64::MAX / 0xff;
-        let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & ONES << 7;
-        let (words, rest) = self.raw.as_chunks::<8>();
-        let in_words = words.iter().enumerate().find_map(|(number, word)| {
-            let word = u64::from_le_bytes(*word);
-            let hits =
-                zero_bytes(word ^ (ONES * u64::from(b'\\'))) | zero_bytes(word ^ (ONES * u64::from(stop)));
-            (hits != 0).then(|| number * 8 + hits.trailing_zeros() as usize / 8)
-        });
-        let in_rest =
-            || words.len() * 8 + rest.iter().take_while(|&&byte| byte != b'\\' && byte != stop).count();
-        let (plain, after) = self.raw.split_at(in_words.unwrap_or_else(in_rest));
+        let (plain, after) =
+            self.raw.split_at(search::until(self.raw, |byte| (byte == b'\\') | (byte == stop)));
         self.raw = after;
         plain
     }
@@ -287,7 +278,7 @@ impl<'a> Text<'a> {
     }
 
     /// Undoes `layers` of escapes. JavaScript's include JSON's, so one reader serves both.
-    fn unescape(&mut self, layers: u8) -> Option<Unit> {
+    fn unescape(&mut self, layers: usize) -> Option<Unit> {
         let Some(outer) = layers.checked_sub(1) else {
             return self.raw.split_off_first().map(|&byte| Unit::Byte(byte));
         };

@@ -2,7 +2,7 @@
 
 use super::Problem;
 use crate::json::{Piece, Scanner, Text, Value, ends_line};
-use crate::{hash, sys};
+use crate::{cores, hash};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -15,7 +15,6 @@ const BUFFER: usize = 128 << 10;
 const FINGERPRINT: u64 = 1024;
 /// Less work than this is done before a thread has started.
 const WORTH_THREADS: u64 = 1 << 20;
-const MAX_THREADS: usize = 8;
 
 pub struct Reader {
     buffer: Vec<u8>,
@@ -151,18 +150,18 @@ pub fn in_parallel<T: Send, R: Send>(
 ) -> Vec<R> {
     // Opening a file costs about as much as reading this much of it.
     let total: u64 = items.iter().map(|item| bytes(item) + 8192).sum();
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = if total < WORTH_THREADS { 1 } else { cores().min(MAX_THREADS).min(items.len()) };
+    let jobs = if total < WORTH_THREADS { 1 } else { items.len() };
     items.sort_by_cached_key(bytes);
+    let results = Mutex::new(Vec::with_capacity(items.len()));
     let queue = Mutex::new(items);
-    let drain = |reader: &mut Reader| -> Vec<R> {
-        std::iter::from_fn(|| queue.lock().ok()?.pop()).map(|item| work(reader, item)).collect()
+    let drain = |reader: &mut Reader| {
+        while let Some(item) = queue.lock().ok().and_then(|mut queue| queue.pop()) {
+            let result = work(reader, item);
+            if let Ok(mut results) = results.lock() {
+                results.push(result);
+            }
+        }
     };
-    std::thread::scope(|scope| {
-        let spawn = |_| sys::spawn_beside(scope, || drain(&mut Reader::default()));
-        let others: Vec<_> = (1..threads).filter_map(spawn).collect();
-        let mut results = drain(reader);
-        results.extend(others.into_iter().flat_map(|join| join()));
-        results
-    })
+    cores::with_helpers(jobs, &|| drain(&mut Reader::default()), &mut || drain(reader));
+    results.into_inner().unwrap_or_default()
 }

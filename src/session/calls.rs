@@ -1,7 +1,8 @@
 //! Pairs calls with their results, and gives the events of both.
 
+use super::demand::Events;
 use super::state::{OpenCall, Pending};
-use crate::event::{Event, Origin, Outcome, Stage, What};
+use crate::event::{Origin, Outcome, Stage, What};
 use crate::fact::{Action, Blame, Call, Change, End, Fact, Status, WaitingFor};
 use crate::hash::Key;
 use crate::recent::Recent;
@@ -60,7 +61,7 @@ impl Calls {
         }
     }
 
-    pub fn apply(&mut self, fact: Fact, scene: &Scene, events: &mut Vec<Event>) {
+    pub fn apply(&mut self, fact: Fact, scene: &Scene, events: &mut Events) {
         match fact {
             Fact::CallBegan(call) => {
                 let begun = self.begin_call(call, scene, events);
@@ -133,7 +134,7 @@ impl Calls {
         }
     }
 
-    fn begin_call(&mut self, call: Call, scene: &Scene, events: &mut Vec<Event>) -> Begun {
+    fn begin_call(&mut self, call: Call, scene: &Scene, events: &mut Events) -> Begun {
         let begun = self.begun(call.key(), call, scene);
         begun.emit(begun.at, 0, What::ToolStart(begun.call.clone()), events);
         if begun.call.command().is_some() {
@@ -142,13 +143,13 @@ impl Calls {
         begun
     }
 
-    fn begin_command(&mut self, begun: Begun, events: &mut Vec<Event>) {
+    fn begin_command(&mut self, begun: Begun, events: &mut Events) {
         begun.emit(begun.at, 0, What::CommandStart(begun.call.clone()), events);
         begun.emit_clones(begun.at, Stage::Starting, events);
         self.commands.put(begun.id, begun);
     }
 
-    fn end_call(&mut self, begun: Begun, mut end: End, scene: &Scene, events: &mut Vec<Event>) {
+    fn end_call(&mut self, begun: Begun, mut end: End, scene: &Scene, events: &mut Events) {
         let call = begun.call.clone();
         if call.command().is_none() && end.still_running {
             return self.calls.put(begun.id, Begun { in_background: true, ..begun });
@@ -224,8 +225,8 @@ impl Scene<'_> {
 
 impl Begun {
     /// `part` tells events of one kind apart. An end is never stamped before its start.
-    fn emit(&self, at: Time, part: u64, what: What, events: &mut Vec<Event>) {
-        events.push(Event::new(at.max(self.at), hash::mix(self.key, part), &self.origin, what));
+    fn emit(&self, at: Time, part: u64, what: What, events: &mut Events) {
+        events.add(at.max(self.at), hash::mix(self.key, part), &self.origin, what);
     }
 
     fn outcome(&self, end: &End, at: Time) -> Outcome {
@@ -233,7 +234,7 @@ impl Begun {
         Outcome { status: end.status, exit_code: end.exit_code, duration }
     }
 
-    fn end_command(&self, end: &End, scene: &Scene, events: &mut Vec<Event>) {
+    fn end_command(&self, end: &End, scene: &Scene, events: &mut Events) {
         let outcome = self.outcome(end, scene.at);
         self.emit(scene.at, 0, What::CommandEnd { call: self.call.clone(), outcome }, events);
         if end.status.is_some() {
@@ -247,7 +248,7 @@ impl Begun {
         }
     }
 
-    fn emit_clones(&self, at: Time, stage: Stage, events: &mut Vec<Event>) {
+    fn emit_clones(&self, at: Time, stage: Stage, events: &mut Events) {
         for (repo, part) in shell::cloned_repos(self.call.command().unwrap_or_default()).into_iter().zip(0..)
         {
             self.emit(at, hash::mix(part, stage as u64), What::RepoClone { repo, stage }, events);
@@ -255,7 +256,7 @@ impl Begun {
     }
 
     /// What a call that succeeded did to files: what its result says, or else what it asked for.
-    fn emit_effects(&self, reported: Option<Vec<Change>>, scene: &Scene, events: &mut Vec<Event>) {
+    fn emit_effects(&self, reported: Option<Vec<Change>>, scene: &Scene, events: &mut Events) {
         let changes = match (reported, &self.call.action) {
             (_, Action::Read(path)) => return self.emit(scene.at, 0, What::FileRead(path.clone()), events),
             (Some(mut changes), Action::Edit(asked)) => {

@@ -2,12 +2,14 @@
 
 mod calls;
 mod changes;
+mod demand;
 mod kin;
 mod shown;
 mod state;
 mod tracker;
 
 pub use changes::Changes;
+pub use demand::{Demand, Events};
 pub use kin::{Kin, Spawn};
 pub use shown::Shown;
 pub use state::{Evidence, Life, Row, Standing, judge};

@@ -1,7 +1,7 @@
 use super::*;
 use crate::event::What;
 use crate::fact::{Action, Call, End, Fact, Subagent};
-use crate::session::{Changes, Tracker};
+use crate::session::{Changes, Demand, Events, Tracker};
 
 const START: Time = Time(1_800_000_000_000_000);
 const STALE: Duration = Duration::from_secs(900);
@@ -9,8 +9,8 @@ const STALE: Duration = Duration::from_secs(900);
 /// The row, `age` seconds after a log of these steps was written.
 fn row(steps: &str, claim: Option<(Option<Word>, Life)>, age: u64) -> Option<Row> {
     let call = |id: &str, action| Call::new(id.into(), "tool".into(), action);
-    let mut tracker = Tracker::new("test", START, false);
-    tracker.apply(Fact::Session("s".into()), &mut Vec::new());
+    let (mut tracker, mut events) = (Tracker::new("test", START, false), Events::new(Demand::everything()));
+    tracker.apply(Fact::Session("s".into()), &mut events);
     for step in steps.split_whitespace() {
         let fact = match step {
             "prompt" => Fact::TurnBegan,
@@ -39,7 +39,7 @@ fn row(steps: &str, claim: Option<(Option<Word>, Life)>, age: u64) -> Option<Row
             })),
             other => panic!("no step {other}"),
         };
-        tracker.apply(fact, &mut Vec::new());
+        tracker.apply(fact, &mut events);
     }
     let standings = tracker.standings(START);
     let claim =

@@ -1,9 +1,10 @@
 //! Follows one log's facts: who acts, and where its turns begin and end.
 
 use super::calls::{Calls, Scene};
+use super::demand::Events;
 use super::kin::Spawn;
 use super::state::{REPLY_SETTLES, Standing, Turn};
-use crate::event::{Event, Origin, What};
+use crate::event::{Origin, What};
 use crate::fact::{Fact, Status, Subagent};
 use crate::time::Time;
 use std::collections::{BTreeMap, BTreeSet};
@@ -75,7 +76,7 @@ impl Tracker {
         self.actors.first().map(|actor| &*actor.origin).filter(|origin| !origin.session.is_empty())
     }
 
-    pub fn apply(&mut self, fact: Fact, events: &mut Vec<Event>) {
+    pub fn apply(&mut self, fact: Fact, events: &mut Events) {
         match fact {
             Fact::Record { at, key } => (self.at, self.key) = (at.unwrap_or(self.at), key),
             Fact::Session(session) => {
@@ -111,7 +112,7 @@ impl Tracker {
         }
     }
 
-    fn act(&mut self, fact: Fact, events: &mut Vec<Event>) {
+    fn act(&mut self, fact: Fact, events: &mut Events) {
         let (at, key) = (self.at, self.key);
         self.actor().active = at;
         match fact {
@@ -189,9 +190,9 @@ impl Tracker {
         }
     }
 
-    fn emit(&mut self, what: What, events: &mut Vec<Event>) {
+    fn emit(&mut self, what: What, events: &mut Events) {
         let (at, key) = (self.at, self.key);
-        events.push(Event::new(at, key, &self.actor().origin, what));
+        events.add(at, key, &self.actor().origin, what);
     }
 
     fn begin_turn(&mut self) {
@@ -203,16 +204,16 @@ impl Tracker {
     }
 
     /// Only the session itself has turns in the stream. A subagent's work lies within the call that started it.
-    fn announce(&mut self, (at, key): (Time, u64), typed: bool, events: &mut Vec<Event>) {
+    fn announce(&mut self, (at, key): (Time, u64), typed: bool, events: &mut Events) {
         let actor = self.actor();
         if actor.origin.subagent.is_none() && (typed || actor.announced.is_none()) {
-            events.push(Event::new(at, key, &actor.origin, What::TurnStart { typed }));
+            events.add(at, key, &actor.origin, What::TurnStart { typed });
             actor.announced = actor.announced.max(Some(at));
         }
     }
 
     /// A turn that nobody typed is announced with its first work, since a prompt may yet come for it.
-    fn work(&mut self, turn: Turn, events: &mut Vec<Event>) {
+    fn work(&mut self, turn: Turn, events: &mut Events) {
         if let Actor { turn: Turn::Over(_), announced, .. } = *self.actor() {
             self.begin_turn();
             self.actor().announced = announced;
@@ -223,13 +224,7 @@ impl Tracker {
         self.announce(since, false, events);
     }
 
-    fn end_turn(
-        &mut self,
-        status: Status,
-        duration: Option<Duration>,
-        at_limit: bool,
-        events: &mut Vec<Event>,
-    ) {
+    fn end_turn(&mut self, status: Status, duration: Option<Duration>, at_limit: bool, events: &mut Events) {
         let Actor { turn, since, announced, .. } = *self.actor();
         let began = match (turn, announced) {
             (Turn::Over(_), None) => return,
@@ -242,7 +237,7 @@ impl Tracker {
         if let Some(announced) = actor.announced.take() {
             let what = What::TurnEnd { status, duration: duration.unwrap_or(at.since(began)), at_limit };
             actor.failure = at_limit.then(|| what.clone());
-            events.push(Event::new(at.max(announced), key, &actor.origin, what));
+            events.add(at.max(announced), key, &actor.origin, what);
         }
         (actor.turn, actor.since) = (Turn::Over(status), (at, key));
     }

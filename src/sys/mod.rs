@@ -44,24 +44,6 @@ pub use not_linux::*;
 #[cfg(test)]
 mod tests;
 
-use std::thread::{self, Scope};
-
-/// Starts a thread on another core than this one's. It returns the way to wait for the result,
-/// or nothing where no thread can be had.
-pub fn spawn_beside<'scope, T: Send + 'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    work: impl FnOnce() -> T + Send + 'scope,
-) -> Option<impl FnOnce() -> T> {
-    let move_away = spread();
-    let thread = thread::Builder::new().spawn_scoped(scope, move || {
-        move_away();
-        work()
-    });
-    // It may be waiting for this very core.
-    thread::yield_now();
-    thread.ok().map(|thread| || thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-}
-
 /// What Ctrl-C does.
 pub enum OnInterrupt {
     /// End at once, with this code.

@@ -30,7 +30,3 @@ impl Hints {
         HashSet::new()
     }
 }
-
-pub(super) fn spread() -> impl Fn() + Copy + Send {
-    || {}
-}

@@ -61,9 +61,3 @@ fn a_file_has_one_id_however_it_is_looked_at_and_another_file_has_another() {
     });
     assert!(ids.iter().all(|[named, opened]| named == opened) && ids[0] != ids[1], "{ids:?}");
 }
-
-#[test]
-fn a_thread_beside_this_one_keeps_every_core() {
-    let cores = || thread::available_parallelism().ok();
-    assert_eq!(thread::scope(|scope| spawn_beside(scope, cores).map(|join| join())), Some(cores()));
-}

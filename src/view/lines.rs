@@ -33,55 +33,65 @@ pub enum Text<'a> {
     Path(&'a str),
 }
 
-pub struct Lines {
+/// What lasts from one batch of lines to the next.
+pub struct Page {
     style: Style,
     width: Option<usize>,
     labels: Labels,
+    this_year: i64,
+    /// The time on the last line; at first, now.
+    pub last_line: Time,
+}
+
+/// Writes lines that follow one another.
+pub struct Lines<'a> {
+    page: &'a Page,
     /// The current project's, padded.
     label: String,
-    /// The local day of the last line; at first, today.
+    /// The local day of the last line.
     day: i64,
-    this_year: i64,
     /// A minute, and the offset from UTC in it.
     zone: (i64, i64),
 }
 
-impl Lines {
-    pub fn new(style: Style) -> Lines {
-        let labels = Labels::new(LABEL_WIDTH);
-        let mut lines = Lines {
-            style,
-            width: None,
-            labels,
-            label: String::new(),
-            day: 0,
-            this_year: 0,
-            zone: (i64::MIN, 0),
-        };
-        lines.day = lines.local_seconds(Time::now()).div_euclid(86_400);
-        lines.this_year = Date::from_days(lines.day).year;
-        lines
+fn local_day(at: Time) -> i64 {
+    (at.seconds() + sys::utc_offset(at)).div_euclid(86_400)
+}
+
+impl Page {
+    pub fn new(style: Style) -> Page {
+        let now = Time::now();
+        let this_year = Date::from_days(local_day(now)).year;
+        Page { style, width: None, labels: Labels::new(LABEL_WIDTH), this_year, last_line: now }
     }
 
     /// Measures the window as it is now, and labels these events' projects.
-    pub fn prepare(&mut self, events: &[Event]) {
+    pub fn prepare(&mut self, events: &[&Event]) {
         self.width = self.style.width();
         let runs = events.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin));
         self.labels.add(runs.map(|run| &*run[0].origin.cwd));
     }
 
+    /// For the lines after one with this time, or else after the last batch.
+    pub fn lines_after(&self, line: Option<Time>) -> Lines<'_> {
+        let day = local_day(line.unwrap_or(self.last_line));
+        Lines { page: self, label: String::new(), day, zone: (i64::MIN, 0) }
+    }
+}
+
+impl Lines<'_> {
     /// The next lines are from this origin.
     pub fn turn_to(&mut self, origin: &Origin) {
         self.label.clear();
-        pad(self.labels.get(&origin.cwd), LABEL_WIDTH + 2, &mut self.label);
+        pad(self.page.labels.get(&origin.cwd), LABEL_WIDTH + 2, &mut self.label);
     }
 
     pub fn write(&mut self, event: &Event, line: Line, out: &mut String) {
-        let (style, origin) = (self.style, &event.origin);
+        let (style, origin) = (self.page.style, &event.origin);
         let seconds = self.local_seconds(event.at);
         self.day_rule(seconds.div_euclid(86_400), out);
         let fixed = if style.ids { 11 } else { 0 } + cells(line.mark) + 1 + cells(line.suffix);
-        let mut room = self.width.map_or(usize::MAX, |width| width.saturating_sub(fixed));
+        let mut room = self.page.width.map_or(usize::MAX, |width| width.saturating_sub(fixed));
         if room >= 10 + LABEL_WIDTH + 2 + LEAST_ROOM {
             style.paint(DIM, out, |out| write_clock(seconds, out));
             out.push_str("  ");
@@ -127,11 +137,13 @@ impl Lines {
             return;
         }
         let date = Date::from_days(day);
-        let year = if date.year == self.this_year { String::new() } else { format!(" {}", date.year) };
+        let year = if date.year == self.page.this_year { String::new() } else { format!(" {}", date.year) };
         let (weekday, month) = (WEEKDAYS[day.rem_euclid(7) as usize], MONTHS[date.month as usize - 1]);
-        let width = self.width.unwrap_or(RULE_IN_A_PIPE);
+        let width = self.page.width.unwrap_or(RULE_IN_A_PIPE);
         let title = format!("── {weekday} {} {month}{year} ", date.day);
-        self.style.paint(DIM, out, |out| out.extend(title.chars().chain(std::iter::repeat('─')).take(width)));
+        self.page
+            .style
+            .paint(DIM, out, |out| out.extend(title.chars().chain(std::iter::repeat('─')).take(width)));
         out.push('\n');
     }
 }

@@ -1,19 +1,17 @@
 //! Writes a stream of events to stdout, in one of its forms.
 
 use super::feed::{self, Mark};
-use super::lines::Lines;
+use super::lines::{Lines, Page};
 use super::{Style, event_json, event_text, ring};
+use crate::cores;
 use crate::event::Event;
 use crate::failure::{Failure, print};
-use crate::sys;
 use crate::terminal::harmless;
 use std::fmt::Write;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
-/// Output is written in pieces of about this size.
-const CHUNK: usize = 64 << 10;
-/// From this many events on, writing them is worth a thread of its own.
-const MANY: usize = 2000;
+/// This many events are rendered by one thread, and written at once.
+const PIECE: usize = 512;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -27,76 +25,54 @@ pub enum Form {
 pub struct Printer {
     form: Form,
     bell: bool,
-    lines: Lines,
-    /// The JSON fields of the current origin.
-    origin: String,
-    json: String,
+    page: Page,
 }
 
 impl Printer {
     pub fn new(form: Form, style: Style) -> Printer {
-        Printer {
-            form,
-            bell: style.bell,
-            lines: Lines::new(style),
-            origin: String::new(),
-            json: String::new(),
-        }
+        Printer { form, bell: style.bell, page: Page::new(style) }
     }
 
-    pub fn print(&mut self, events: &[Event]) -> Result<(), Failure> {
-        std::thread::scope(|scope| {
-            let (sender, receiver) = mpsc::sync_channel::<String>(4);
-            let write = move || receiver.into_iter().try_for_each(|chunk| print(&chunk));
-            match (events.len() >= MANY).then(|| sys::spawn_beside(scope, write)).flatten() {
-                Some(join) => {
-                    // Sending fails only once the writer has, and that has the cause.
-                    _ = self.render(events, move |chunk| sender.send(chunk));
-                    join()
-                }
-                None => self.render(events, |chunk| print(&chunk)),
-            }
-        })
+    pub fn print(&mut self, events: &[&Event]) -> Result<(), Failure> {
+        let Some(last) = events.last() else { return Ok(()) };
+        if matches!(self.form, Form::FeedText | Form::EventText) {
+            self.page.prepare(events);
+        }
+        let render = |number: usize, out: &mut String| {
+            let (before, rest) = events.split_at(number * PIECE);
+            let lines = self.page.lines_after(before.last().map(|event| event.at));
+            self.render(&rest[..rest.len().min(PIECE)], lines, out);
+        };
+        cores::in_order(events.len().div_ceil(PIECE), render, print)?;
+        self.page.last_line = last.at;
+        Ok(())
     }
 
-    /// Hands out whole lines, a chunk at a time.
-    fn render<E>(
-        &mut self,
-        events: &[Event],
-        mut emit: impl FnMut(String) -> Result<(), E>,
-    ) -> Result<(), E> {
-        if matches!(self.form, Form::FeedText | Form::EventText) && !events.is_empty() {
-            self.lines.prepare(events);
-        }
-        let mut out = String::new();
+    fn render(&self, events: &[&Event], mut lines: Lines, out: &mut String) {
+        let mut origin = String::new();
         for run in events.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin)) {
-            self.origin.clear();
+            origin.clear();
             match self.form {
-                Form::FeedText | Form::EventText => self.lines.turn_to(&run[0].origin),
-                Form::FeedJson => feed::json_origin(&run[0].origin, &mut self.origin),
-                Form::EventJson | Form::Redis => event_json::origin(&run[0].origin, &mut self.origin),
+                Form::FeedText | Form::EventText => lines.turn_to(&run[0].origin),
+                Form::FeedJson => feed::json_origin(&run[0].origin, &mut origin),
+                Form::EventJson | Form::Redis => event_json::origin(&run[0].origin, &mut origin),
             }
-            for event in run {
-                self.write(event, &mut out);
-                if out.len() >= CHUNK {
-                    emit(std::mem::replace(&mut out, String::with_capacity(CHUNK + CHUNK / 8)))?;
-                }
-            }
+            run.iter().for_each(|event| self.write(event, &origin, &mut lines, out));
         }
-        if out.is_empty() { Ok(()) } else { emit(out) }
     }
 
-    fn write(&mut self, event: &Event, out: &mut String) {
+    /// `origin` is the event's, as JSON fields.
+    fn write(&self, event: &Event, origin: &str, lines: &mut Lines, out: &mut String) {
         match self.form {
-            Form::FeedText => feed::text(event, &mut self.lines, out),
-            Form::FeedJson => feed::json(event, &self.origin, out),
-            Form::EventText => event_text::write(event, &mut self.lines, out),
-            Form::EventJson => event_json::write(event, &self.origin, out),
+            Form::FeedText => feed::text(event, lines, out),
+            Form::FeedJson => feed::json(event, origin, out),
+            Form::EventText => event_text::write(event, lines, out),
+            Form::EventJson => event_json::write(event, origin, out),
             Form::Redis => {
-                self.json.clear();
-                event_json::write(event, &self.origin, &mut self.json);
+                let mut json = String::with_capacity(512);
+                event_json::write(event, origin, &mut json);
                 // Every argument goes with its length, so no text can end one early.
-                let (session, json) = (harmless(&event.origin.session), &self.json);
+                let session = harmless(&event.origin.session);
                 let key_length = "session::stream".len() + session.len();
                 _ = write!(out, "*5\r\n$4\r\nXADD\r\n${key_length}\r\nsession:{session}:stream\r\n");
                 _ = write!(out, "$1\r\n*\r\n$5\r\nevent\r\n${}\r\n{json}\r", json.len());

@@ -152,7 +152,7 @@ impl Log {
         }
         let kept = self.transcript.take().filter(|_| is_intact && !is_touched);
         let mut range = if kept.is_some() { position.offset } else { 0 }..stat.size;
-        let fresh = || Box::new(Transcript::new(self.agent, &self.path, stat.modified, plan.raw));
+        let fresh = || Box::new(Transcript::new(self.agent, &self.path, stat.modified, plan.demand.clone()));
         let mut transcript = kept.unwrap_or_else(fresh);
         transcript.read_companion(&self.path, reader);
 
@@ -165,7 +165,7 @@ impl Log {
                 }
                 Err(_) => {}
                 Ok(record) => {
-                    for event in transcript.record(record).filter(|event| (plan.wanted)(&event.what)) {
+                    for event in transcript.record(record) {
                         reading.last = Some(event.id);
                         reading.has_come_as_far |= reading.last == position.last;
                         if in_doubt || !is_new && unproven_after.is_some_and(|time| event.at > time) {
@@ -192,9 +192,9 @@ impl Log {
     }
 
     /// Hands out the id of each event up to the offset.
-    pub fn recall(&self, reader: &mut Reader, mut each: impl FnMut(u64)) -> io::Result<()> {
+    pub fn recall(&self, reader: &mut Reader, plan: &Plan, mut each: impl FnMut(u64)) -> io::Result<()> {
         let (file, stat) = logs::open(&self.path)?;
-        let mut transcript = Transcript::new(self.agent, &self.path, stat.modified, true);
+        let mut transcript = Transcript::new(self.agent, &self.path, stat.modified, plan.demand.clone());
         let mut range = 0..if stat.file == self.stat.file { self.position.offset } else { 0 };
         transcript.skim(reader, &file, &mut range, |event| each(event.id))
     }

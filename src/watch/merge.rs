@@ -1,7 +1,7 @@
 //! Reads the logs that are due, and merges their events into one stream with each action once.
 
-use super::Watcher;
 use super::log::{Log, Phase, Reading};
+use super::{News, Watcher};
 use crate::event::{Event, Origin};
 use crate::logs::in_parallel;
 use crate::time::Time;
@@ -15,8 +15,7 @@ const CLOCK_SKEW: Duration = Duration::from_secs(600);
 type Batch = Vec<(Box<Log>, Reading)>;
 
 impl Watcher {
-    /// The new events, in time order.
-    pub(super) fn read_due(&mut self, now: Time) -> Vec<Event> {
+    pub(super) fn read_due(&mut self, now: Time) -> News {
         let mut batch = Batch::new();
         while !self.ledger.due.is_empty() {
             let due = std::mem::take(&mut self.ledger.due)
@@ -39,23 +38,21 @@ impl Watcher {
         batch.sort_by_cached_key(|(log, _)| {
             (log.position.phase == Phase::Copying, log.stat.modified, log.path.as_os_str().to_owned())
         });
-        let count = batch.iter().map(|(_, reading)| reading.events.len()).sum();
-        self.shown.reserve(count);
+        self.shown.reserve(batch.iter().map(|(_, reading)| reading.events.len()).sum());
         batch
             .iter()
             .flat_map(|(_, reading)| &reading.muted)
             .for_each(|&(id, at)| _ = self.shown.insert(id, at));
         let copies = self.find_copies(&batch);
-        let mut events = Vec::with_capacity(count);
+        let mut news = News::default();
         for (mut log, mut reading) in batch {
             self.notes.after_reading(&log, std::mem::take(&mut reading.problems));
-            self.admit(&mut log, reading, &copies, now, &mut events);
+            news.0.push(self.admit(&mut log, reading, &copies, now));
             self.in_use.insert(log.stat.file);
             self.ledger.logs.insert(log.stat.file, log);
             self.has_moved = true;
         }
-        events.sort_by_cached_key(|event| event.at);
-        events
+        news
     }
 
     /// A subagent's events take their project and parent from its session's log, so that is joined too.
@@ -116,22 +113,15 @@ impl Watcher {
             |reader, log| {
                 let mut found = Vec::new();
                 // A log that cannot be read now explains nothing.
-                _ = log.recall(reader, |id| found.extend(ids.contains(&id).then_some(id)));
+                _ = log.recall(reader, &self.plan, |id| found.extend(ids.contains(&id).then_some(id)));
                 found
             },
         );
         found.into_iter().flatten().collect()
     }
 
-    /// Adds a reading's events that are selected and have not been shown.
-    fn admit(
-        &mut self,
-        log: &mut Log,
-        reading: Reading,
-        copies: &HashSet<u64>,
-        now: Time,
-        events: &mut Vec<Event>,
-    ) {
+    /// A reading's events that are selected and have not been shown.
+    fn admit(&mut self, log: &mut Log, reading: Reading, copies: &HashSet<u64>, now: Time) -> Vec<Event> {
         let position = &mut log.position;
         let stamps = reading.events.iter().chain(&reading.in_doubt).map(|event| event.at);
         let newest =
@@ -140,8 +130,10 @@ impl Watcher {
         let floor = position.newest.min(self.shown.forgotten);
         let (start, mut last_was_news) = (self.start, false);
         let not_old = reading.in_doubt.into_iter().filter(|event| event.at >= start && event.at > floor);
+        let mut events = reading.events;
+        events.splice(..0, not_old.collect::<Vec<_>>());
         let mut known: Option<(Arc<Origin>, Option<Arc<Origin>>)> = None;
-        for event in not_old.chain(reading.events) {
+        events.retain_mut(|event| {
             // Events come in runs from one origin, so it is completed and judged once per run.
             let (_, selected) = match &known {
                 Some(known) if Arc::ptr_eq(&known.0, &event.origin) => known,
@@ -153,10 +145,11 @@ impl Watcher {
             };
             let is_copy = position.phase == Phase::Copying && copies.contains(&event.id);
             last_was_news = !is_copy && (selected.is_none() || self.shown.insert(event.id, event.at));
-            if let (true, Some(origin)) = (last_was_news, selected) {
-                events.push(Event { origin: origin.clone(), ..event });
+            if let Some(whole) = selected.as_ref().filter(|whole| !Arc::ptr_eq(whole, &event.origin)) {
+                event.origin = whole.clone();
             }
-        }
+            last_was_news && selected.is_some()
+        });
         if last_was_news || reading.has_come_as_far && position.phase == Phase::Retelling {
             position.phase = Phase::Growing;
         }
@@ -164,5 +157,6 @@ impl Watcher {
             position.last = reading.last.or(position.last);
         }
         position.newest = position.newest.max(newest);
+        events
     }
 }

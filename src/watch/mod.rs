@@ -6,6 +6,7 @@ pub mod cursor;
 mod ledger;
 mod log;
 mod merge;
+mod news;
 mod notes;
 mod pace;
 mod plan;
@@ -13,12 +14,13 @@ mod ports;
 pub mod survey;
 mod transcript;
 
+pub use news::News;
 pub use pace::Pace;
 pub use plan::{Plan, Project, Replay, Selection, States};
 pub use transcript::Transcript;
 
 use crate::agents::Role;
-use crate::event::{Event, Origin};
+use crate::event::Origin;
 use crate::logs::{Problem, Reader, Sighting, Stat, Tree};
 use crate::session::{Changes, Evidence, Kin, Life, Row, Shown, judge};
 use crate::sys;
@@ -102,7 +104,7 @@ impl Watcher {
     }
 
     /// The events since the last step.
-    pub fn step(&mut self, now: Time) -> Vec<Event> {
+    pub fn step(&mut self, now: Time) -> News {
         let is_first = std::mem::take(&mut self.is_first);
         let glances = !is_first && self.glance.begins(now);
         if !is_first {
@@ -130,22 +132,20 @@ impl Watcher {
                 .filter(|&(_, claim, life)| life == Life::Alive && !self.kin.knows(&claim.session));
             self.join_sessions(living.map(|(_, claim, _)| claim.session.clone()).collect());
         }
-        let mut events = self.read_due(now);
+        let mut news = self.read_due(now);
         if judges {
             let rows = self.board(now);
             let mut unlogged = self.changes.update(&rows, now);
             if self.plan.ports {
                 unlogged.append(&mut self.ports.update(&rows, now));
             }
-            unlogged.retain(|event| (self.plan.wanted)(&event.what));
-            for event in unlogged {
-                events.insert(events.partition_point(|earlier| earlier.at <= event.at), event);
-            }
+            unlogged.retain(|event| (self.plan.demand.takes)(&event.what));
+            news.0.push(unlogged);
         }
         if self.plan.follow {
             self.shown.trim(now);
         }
-        events
+        news
     }
 
     /// A row per selected session, most urgent first.

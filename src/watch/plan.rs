@@ -1,7 +1,8 @@
 //! What a run asks of the watcher.
 
-use crate::event::{Origin, What};
+use crate::event::Origin;
 use crate::logs::{Root, Stat};
+use crate::session::Demand;
 use crate::time::{DAY, Time};
 use std::collections::HashSet;
 use std::time::Duration;
@@ -10,12 +11,11 @@ pub struct Plan {
     pub roots: Vec<Root>,
     pub replay: Replay,
     pub selection: Selection,
-    pub wanted: Box<dyn Fn(&What) -> bool + Sync>,
+    pub demand: Demand,
     pub states: States,
     pub follow: bool,
     pub has_cursor: bool,
     pub ports: bool,
-    pub raw: bool,
     pub interval: Duration,
     pub stale: Duration,
     /// The board lists the sessions active since then, and not those that are not stale.

@@ -3,7 +3,7 @@
 use super::Transcript;
 use crate::agents::{Agent, Role};
 use crate::logs::{self, Problem, Reader, Root, Sighting, Stat, Tree, in_parallel};
-use crate::session::{Census, Kin};
+use crate::session::{Census, Demand, Kin};
 use crate::time::Time;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
@@ -56,7 +56,8 @@ pub fn sessions(roots: &[Root], part: &str) -> BTreeMap<String, HashSet<u64>> {
         logs,
         |log| log.stat.size.min(HEAD),
         |reader, log| {
-            let mut transcript = Transcript::new(log.agent, &log.path, log.stat.modified, true);
+            let mut transcript =
+                Transcript::new(log.agent, &log.path, log.stat.modified, Demand::everything());
             let mut range = 0..HEAD.min(log.stat.size);
             while transcript.tracker.origin().is_none() {
                 let (file, _) = logs::open(&log.path).ok()?;
@@ -103,7 +104,7 @@ pub fn stock(roots: &[Root], since: Time) -> Stock {
 }
 
 fn take_stock(reader: &mut Reader, log: Listed) -> Stock {
-    let mut transcript = Transcript::new(log.agent, &log.path, log.stat.modified, true);
+    let mut transcript = Transcript::new(log.agent, &log.path, log.stat.modified, Demand::everything());
     let (mut records, mut events, mut problems) = (0, 0, Vec::new());
     let result: io::Result<()> = logs::open(&log.path).and_then(|(file, stat)| {
         reader.records(&file, &mut (0..stat.size), &mut |record, _| match record {

@@ -4,7 +4,7 @@ use crate::agents::{Agent, Companion, Decoder, Facts};
 use crate::event::Event;
 use crate::json::Value;
 use crate::logs::{self, Reader};
-use crate::session::Tracker;
+use crate::session::{Demand, Events, Tracker};
 use crate::time::Time;
 use std::fs::File;
 use std::io;
@@ -15,16 +15,17 @@ pub struct Transcript {
     decoder: Box<dyn Decoder>,
     pub tracker: Tracker,
     facts: Facts,
-    events: Vec<Event>,
+    events: Events,
     has_companion: bool,
 }
 
 impl Transcript {
-    pub fn new(agent: &Agent, path: &Path, modified: Time, raw: bool) -> Transcript {
-        let mut facts = Facts::new();
+    pub fn new(agent: &Agent, path: &Path, modified: Time, demand: Demand) -> Transcript {
+        let mut facts = Facts::new(demand.line_counts);
         let decoder = (agent.decoder)(path, &mut facts);
-        let tracker = Tracker::new(agent.name, modified, raw);
-        let mut transcript = Transcript { decoder, tracker, facts, events: Vec::new(), has_companion: false };
+        let tracker = Tracker::new(agent.name, modified, demand.raw);
+        let mut transcript =
+            Transcript { decoder, tracker, facts, events: Events::new(demand), has_companion: false };
         transcript.apply_facts();
         transcript
     }
@@ -46,7 +47,7 @@ impl Transcript {
     pub fn record(&mut self, record: Value) -> impl Iterator<Item = Event> {
         self.decoder.record(record, &mut self.facts);
         self.apply_facts();
-        self.events.drain(..)
+        self.events.list.drain(..)
     }
 
     /// Decodes a part of the log for what it tells, passing over damage in silence.
@@ -63,6 +64,6 @@ impl Transcript {
     }
 
     fn apply_facts(&mut self) {
-        self.facts.drain(..).for_each(|fact| self.tracker.apply(fact, &mut self.events));
+        self.facts.take().for_each(|fact| self.tracker.apply(fact, &mut self.events));
     }
 }

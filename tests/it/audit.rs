@@ -13,9 +13,8 @@ const TOP_LEVEL: &[&str] =
 /// Every function that the source may declare in an `extern` block. None of them can reach a network.
 #[rustfmt::skip]
 const FOREIGN_FUNCTIONS: &[&str] = &[
-    "_exit", "alarm", "clock", "close", "dup2", "fork", "ioctl", "kill", "localtime_r", "mktime", "poll", "raise", "sched_getaffinity", "sched_getcpu", "sched_setaffinity", "setsid", "inotify_add_watch", "inotify_init1",
-   
-    "signal", "sigprocmask",
+    "_exit", "alarm", "clock", "close", "dup2", "fork", "inotify_add_watch", "inotify_init1", "ioctl", "kill",
+    "localtime_r", "mktime", "poll", "raise", "setsid", "signal", "sigprocmask",
     // macOS.
     "gethostname", "proc_pidinfo",
     // Windows.

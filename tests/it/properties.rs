@@ -8,6 +8,7 @@ use crate::sandbox::{Sandbox, append};
 use agentwatch::agents::{AGENTS, Agent};
 use agentwatch::json::{Piece, Scanner};
 use agentwatch::logs::Reader;
+use agentwatch::session::Demand;
 use agentwatch::time::Time;
 use agentwatch::watch::Transcript;
 use std::fs::{self, File};
@@ -45,7 +46,7 @@ static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
 
 impl Sample {
     fn transcript(&self) -> Transcript {
-        Transcript::new(self.agent, &self.path, Time(0), false)
+        Transcript::new(self.agent, &self.path, Time(0), Demand::everything())
     }
 
     fn decode(&self, bytes: impl AsRef<[u8]>) -> Decoded {

@@ -1,7 +1,7 @@
 //! Claude Code's calls, their results, and the notices that end work in the background.
 
 use super::text_of;
-use crate::agents::{Facts, count_diff, count_lines, id, key, path, tool_name, unknown};
+use crate::agents::{Counter, Facts, id, key, path, tool_name, unknown};
 use crate::fact::{Action, Blame, Call, Change, ChangeKind, End, Fact, Status, WaitingFor};
 use crate::hash::Key;
 use crate::json::{Kept, Text, Value};
@@ -98,8 +98,8 @@ impl Tools {
             return End::running();
         }
         let changes = match (patch.exists(), bash_diff.exists()) {
-            (true, _) => Some(vec![edited(detail, patch)]),
-            (_, true) => Some(changed_by_command(bash_diff)),
+            (true, _) => Some(vec![edited(detail, patch, facts.counter)]),
+            (_, true) => Some(changed_by_command(bash_diff, facts.counter)),
             _ => None,
         };
         End { changes, ..End::new(if interrupted.is_true() { Status::Interrupted } else { Status::Ok }) }
@@ -176,23 +176,24 @@ fn write_kind(kind: Value) -> ChangeKind {
     if kind.text().is("create") { ChangeKind::Create } else { ChangeKind::Edit }
 }
 
-fn patched(path: String, kind: Option<ChangeKind>, hunks: Value) -> Change {
+fn patched(path: String, kind: Option<ChangeKind>, hunks: Value, counter: Counter) -> Change {
     let lines = hunks.items().flat_map(|hunk| hunk.get("lines").items());
-    let (lines_added, lines_removed) = count_diff(lines.map(Value::text));
+    let (lines_added, lines_removed) = counter.diff(lines.map(Value::text));
     Change { path, kind, lines_added, lines_removed, moved_from: None }
 }
 
-fn edited(detail: Value, patch: Value) -> Change {
+fn edited(detail: Value, patch: Value, counter: Counter) -> Change {
     let [file, kind, content] = detail.fields(["filePath", "type", "content"]);
-    let change = patched(path(file).unwrap_or_default(), kind.exists().then(|| write_kind(kind)), patch);
+    let change =
+        patched(path(file).unwrap_or_default(), kind.exists().then(|| write_kind(kind)), patch, counter);
     match change.kind {
-        Some(ChangeKind::Create) => Change { lines_added: count_lines(content.text()), ..change },
+        Some(ChangeKind::Create) => Change { lines_added: counter.lines(content.text()), ..change },
         _ => change,
     }
 }
 
 /// The files that come with a diff, then those that are only listed.
-fn changed_by_command(diff: Value) -> Vec<Change> {
+fn changed_by_command(diff: Value, counter: Counter) -> Vec<Change> {
     let [files, changed, created, deleted] =
         diff.fields(["files", "changedFiles", "createdFiles", "deletedFiles"]);
     let with_diff = files.items().filter_map(|file| {
@@ -202,7 +203,7 @@ fn changed_by_command(diff: Value) -> Vec<Change> {
             (_, true) => ChangeKind::Delete,
             _ => ChangeKind::Edit,
         };
-        Some(patched(path(name)?, Some(kind), hunks))
+        Some(patched(path(name)?, Some(kind), hunks, counter))
     });
     let lists = [(created, ChangeKind::Create), (deleted, ChangeKind::Delete), (changed, ChangeKind::Edit)];
     let listed = lists.into_iter().flat_map(|(list, kind)| {

@@ -121,7 +121,7 @@ impl Calls {
         call.patience =
             call.patience.filter(|_| self.asks_approval).map(|patience| patience.saturating_add(GRACE));
         facts.push(Fact::CallBegan(call));
-        facts.append(&mut commands);
+        facts.extend(commands);
         match self.early.take(id) {
             Some(output) => self.answer(Open { id, kind }, output, facts),
             None => self.open.put(id, Open { id, kind }),
@@ -133,7 +133,7 @@ impl Calls {
         &mut self,
         call: &mut Call,
         input: Text,
-        commands: &mut Facts,
+        commands: &mut Vec<Fact>,
         facts: &mut Facts,
     ) -> Option<Kind> {
         let number = |key| input.fields([key])[0].int();
@@ -172,7 +172,13 @@ impl Calls {
         Some(kind)
     }
 
-    fn script(&mut self, call: &mut Call, source: Text, commands: &mut Facts, facts: &mut Facts) -> Script {
+    fn script(
+        &mut self,
+        call: &mut Call,
+        source: Text,
+        commands: &mut Vec<Fact>,
+        facts: &mut Facts,
+    ) -> Script {
         let snippet = snippet::read(source, self.has_items);
         let can_be_asked_about =
             !snippet.patches.is_empty() || snippet.steps.iter().any(|step| !matches!(step, Step::Poll(_)));

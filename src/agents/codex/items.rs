@@ -68,7 +68,7 @@ impl Calls {
             item.fields(["call_id", "id", "success", "status", "changes"]);
         let id = id(call.or(own)).unwrap_or_default();
         let mut call = Key::from(&id);
-        let changes = patch::from_result(changes);
+        let changes = patch::from_result(changes, facts.counter);
         let mut end = match status.text().among(&["declined", "failed"]) {
             Some("declined") => End::new(Status::Denied),
             None if !success.is_false() => End::new(Status::Ok),

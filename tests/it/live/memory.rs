@@ -1,6 +1,6 @@
 //! What a watcher holds follows the sessions in use, and not the time that it has run.
 
-use super::{label, plan};
+use super::{labels, plan};
 use crate::logs::{Claude, Codex};
 use crate::sandbox::Sandbox;
 use agentwatch::recent::LIMIT;
@@ -16,7 +16,7 @@ fn two_days(watcher: &mut Watcher, now: &mut Time) -> Vec<String> {
         *now = *now + HOUR;
         watcher.step(*now)
     };
-    (0..48).flat_map(step).map(|event| label(&event)).collect()
+    (0..48).map(step).flat_map(labels).collect()
 }
 
 #[test]

@@ -12,13 +12,15 @@ use crate::logs::{CANARY, Log, PROJECT};
 use crate::sandbox::{Following, Ran, Sandbox, append};
 use agentwatch::agents::AGENTS;
 use agentwatch::event::{Event, What};
+use agentwatch::session::Demand;
 use agentwatch::time::Time;
-use agentwatch::watch::{Plan, States};
+use agentwatch::watch::{News, Plan, States};
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command};
+use std::sync::Arc;
 use std::time::Duration;
 
 /// Follows every agent's commands in the sandbox, for a watcher that a test steps by its own clock.
@@ -28,16 +30,22 @@ fn plan(sandbox: &Sandbox, stale: Duration) -> Plan {
         roots: roots.collect(),
         replay: Default::default(),
         selection: Default::default(),
-        wanted: Box::new(|what| matches!(what, What::CommandStart(_) | What::CommandEnd { .. })),
+        demand: Demand {
+            takes: Arc::new(|what| matches!(what, What::CommandStart(_) | What::CommandEnd { .. })),
+            ..Demand::everything()
+        },
         states: States::None,
         follow: true,
         has_cursor: true,
         ports: false,
         listed_from: None,
-        raw: false,
         interval: Duration::ZERO,
         stale,
     }
+}
+
+fn labels(news: News) -> Vec<String> {
+    news.in_order().into_iter().map(label).collect()
 }
 
 fn label(event: &Event) -> String {

@@ -225,8 +225,9 @@ impl Model {
 
     fn step(&mut self, later: Duration) {
         self.now = self.now + later;
-        for event in self.watcher.as_mut().map(|watcher| watcher.step(self.now)).unwrap_or_default() {
-            assert!(self.told.insert(label(&event)), "{} is no news: {:#?}", label(&event), self.story);
+        let news = self.watcher.as_mut().map(|watcher| watcher.step(self.now)).unwrap_or_default();
+        for event in news.in_order() {
+            assert!(self.told.insert(label(event)), "{} is no news: {:#?}", label(event), self.story);
         }
     }
 

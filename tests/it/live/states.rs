@@ -1,12 +1,14 @@
 //! The `?` line, and the events about a session's state.
 
-use super::{Process, label, plan, shows, sidecar};
+use super::{Process, labels, plan, shows, sidecar};
 use crate::logs::{CANARY, Claude, Codex, Log};
 use crate::sandbox::{Following, Sandbox};
 use agentwatch::event::What;
+use agentwatch::session::Demand;
 use agentwatch::time::{DAY, Time};
 use agentwatch::watch::{Plan, States, Watcher};
 use std::fs;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// A Claude Code session in the middle of a turn, and its process.
@@ -65,12 +67,15 @@ fn a_codex_wait_is_inferred_once_a_call_is_overdue_and_someone_could_be_asked() 
         let log = sandbox.log(Codex, &[]);
         let context = log.record("turn_context", &format!(r#""approval_policy":"{policy}""#));
         log.append(log.prompt() + &context + &log.call("git push"));
-        let wanted = Box::new(|what: &What| matches!(what, What::StateChange { new_wait: Some(_), .. }));
+        let demand = Demand {
+            takes: Arc::new(|what: &What| matches!(what, What::StateChange { new_wait: Some(_), .. })),
+            ..Demand::everything()
+        };
         let mut watcher =
-            Watcher::new(Plan { wanted, states: States::All, ..plan(&sandbox, DAY) }, None, start);
+            Watcher::new(Plan { demand, states: States::All, ..plan(&sandbox, DAY) }, None, start);
         assert!(watcher.step(start).is_empty());
-        let later = (1..20).flat_map(|step| watcher.step(start + Duration::from_secs(600 * step)));
-        assert_eq!(later.map(|event| label(&event)).collect::<Vec<_>>(), expected);
+        let later = (1..20).map(|step| watcher.step(start + Duration::from_secs(600 * step)));
+        assert_eq!(later.flat_map(labels).collect::<Vec<_>>(), expected);
     }
 }
 
@@ -118,9 +123,12 @@ fn a_torn_huge_or_foreign_sidecar_changes_no_state() {
     sidecar(&sandbox, &log, process.0.id(), "dialog open");
     let path = sandbox.home.join(format!(".claude/sessions/{}.json", process.0.id()));
     let (whole, mut now) = (fs::read_to_string(&path).unwrap(), Time::now());
-    let wanted = Box::new(|what: &What| matches!(what, What::StateChange { .. }));
-    let mut watcher = Watcher::new(Plan { wanted, states: States::All, ..plan(&sandbox, DAY) }, None, now);
-    assert_eq!(watcher.step(now).iter().map(label).collect::<Vec<_>>(), ["dialog"]);
+    let demand = Demand {
+        takes: Arc::new(|what: &What| matches!(what, What::StateChange { .. })),
+        ..Demand::everything()
+    };
+    let mut watcher = Watcher::new(Plan { demand, states: States::All, ..plan(&sandbox, DAY) }, None, now);
+    assert_eq!(labels(watcher.step(now)), ["dialog"]);
     let huge = whole.replace("waiting", "idle").replace(CANARY, &"x".repeat(1 << 20));
     let foreign = whole.replace("waiting", "idle").replace(r#""pid":"#, r#""pid":1"#);
     for content in ["", &whole[..whole.len() / 2], &huge, &foreign, "[]", &whole] {

@@ -1,0 +1,39 @@
+//! What a run asks of each log. The rest is not worked out.
+
+use crate::event::{Event, Origin, What};
+use crate::time::Time;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Demand {
+    pub takes: Arc<dyn Fn(&What) -> bool + Send + Sync>,
+    /// Whether the lines that a change adds and removes are shown.
+    pub line_counts: bool,
+    /// Commands are not masked.
+    pub raw: bool,
+}
+
+/// Collects the events that are asked for.
+pub struct Events {
+    pub demand: Demand,
+    pub list: Vec<Event>,
+}
+
+impl Demand {
+    pub fn everything() -> Demand {
+        Demand { takes: Arc::new(|_| true), line_counts: true, raw: false }
+    }
+}
+
+impl Events {
+    pub fn new(demand: Demand) -> Events {
+        Events { demand, list: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, at: Time, key: u64, origin: &Arc<Origin>, what: What) {
+        if (self.demand.takes)(&what) {
+            self.list.push(Event::new(at, key, origin, what));
+        }
+    }
+}
