@@ -83,6 +83,8 @@ pub struct Subagent {
 #[derive(Clone, Debug)]
 pub struct Call {
     pub id: String,
+    /// Stands for the id.
+    pub key: Key,
     pub tool: String,
     pub action: Action,
     /// How long it can go unanswered unless someone is being asked to approve it.
@@ -175,7 +177,7 @@ crate::named! {
 
 impl Call {
     pub fn new(id: String, tool: String, action: Action) -> Call {
-        Call { id, tool, action, patience: None }
+        Call { key: Key::from(&id), id, tool, action, patience: None }
     }
 
     /// What the call is called, where it failed or waits.
@@ -188,10 +190,6 @@ impl Call {
             Action::Mcp(name) => format!("mcp {name}"),
             _ => self.tool.clone(),
         }
-    }
-
-    pub fn key(&self) -> Key {
-        Key::from(&self.id)
     }
 
     pub fn command(&self) -> Option<&str> {

@@ -1,5 +1,8 @@
 //! A fixed 64-bit hash. Event ids and cursor files depend on it, so it never changes.
 
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, Hasher, RandomState};
+
 #[inline]
 pub fn of(bytes: impl AsRef<[u8]>) -> u64 {
     let bytes = bytes.as_ref();
@@ -20,5 +23,36 @@ pub struct Key(pub u64);
 impl<T: AsRef<[u8]> + ?Sized> From<&T> for Key {
     fn from(id: &T) -> Key {
         Key(of(id))
+    }
+}
+
+/// For maps whose keys are hashes already. Its seed is random, so that no log can choose their buckets.
+#[derive(Clone)]
+pub struct Remix(u64);
+
+pub type IdSet = HashSet<u64, Remix>;
+pub type IdMap<V> = HashMap<u64, V, Remix>;
+
+impl Default for Remix {
+    fn default() -> Remix {
+        Remix(RandomState::new().hash_one(0))
+    }
+}
+
+impl BuildHasher for Remix {
+    type Hasher = Remix;
+
+    fn build_hasher(&self) -> Remix {
+        self.clone()
+    }
+}
+
+impl Hasher for Remix {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = mix(self.0, of(bytes));
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
     }
 }

@@ -131,7 +131,7 @@ impl Sub<Duration> for Time {
 // Both conversions count years from March, so that a leap day comes last, in eras of 400 years.
 impl Date {
     /// Reads `2026-08-03`, if there is such a day.
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &[u8]) -> Option<Date> {
         let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = *text else { return None };
         let date = Date { year: digits([y1, y2, y3, y4])?, month: digits([m1, m2])?, day: digits([d1, d2])? };
@@ -141,6 +141,7 @@ impl Date {
     }
 
     /// Days since 1970.
+    #[inline]
     pub fn days(self) -> i64 {
         // An era is added so that the arithmetic needs no sign.
         let year = (self.year + 400 - i64::from(self.month <= 2)) as u32;

@@ -5,7 +5,7 @@ use super::salvage::{self, Part};
 use super::value::{Record, Value};
 
 pub enum Piece<'a> {
-    Record(Value<'a>),
+    Record(&'a Value<'a>),
     Damaged,
     TooDeep,
 }
@@ -102,7 +102,7 @@ impl Scanner {
 
 #[inline(always)]
 fn hand_out(record: Record, each: &mut impl FnMut(Piece)) {
-    each(Piece::Record(record.root()));
+    each(Piece::Record(&record.root()));
     if record.is_damaged() {
         each(Piece::Damaged);
     }

@@ -119,7 +119,7 @@ fn any_bytes_can_be_walked() {
         let input = format!("{{{}}}\n{{\"n\":9}}\n", random.text(&alphabet, 24));
         Scanner::default().split(input.as_bytes(), true, &mut |piece, _| {
             if let Piece::Record(record) = piece {
-                walked += walk(record);
+                walked += walk(*record);
             }
         });
         assert!(pieces(input.as_bytes()).ends_with('9'), "{input:?}");

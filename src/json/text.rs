@@ -46,24 +46,27 @@ impl<'a> Text<'a> {
     }
 
     /// Copies the text out. Ids and names must be one word, so that prose in their place stays behind.
+    #[inline]
     pub fn keep(self, kind: Kept) -> Option<String> {
-        let limit = match kind {
-            Kept::Command => usize::MAX,
-            Kept::Path => 32 * 1024,
-            Kept::Id => 200,
-            Kept::Name => 128,
-        };
-        let is_one_word = matches!(kind, Kept::Id | Kept::Name);
-        let is_plain = plain_prefix(self.raw, [b'\\', if is_one_word { b' ' } else { 0 }]) == self.raw.len();
-        if self.is_empty()
-            || self.raw.len() > limit
-            || is_one_word && !is_plain && !self.bytes().all(|byte| byte.is_ascii_graphic())
-        {
-            return None;
+        match kind {
+            _ if self.is_empty() => None,
+            Kept::Command => Some(self.copy()),
+            Kept::Path => (self.raw.len() <= 32 * 1024).then(|| self.copy()),
+            Kept::Id => self.copy_word(200),
+            Kept::Name => self.copy_word(128),
         }
-        if is_plain {
-            return String::from_utf8(self.raw.into()).ok();
+    }
+
+    fn copy_word(self, limit: usize) -> Option<String> {
+        match self.raw.len() {
+            length if length > limit => None,
+            length if plain_prefix(self.raw, *b"\\ ") == length => String::from_utf8(self.raw.into()).ok(),
+            _ => self.bytes().all(|byte| byte.is_ascii_graphic()).then(|| self.copy()),
         }
+    }
+
+    #[inline(never)]
+    fn copy(self) -> String {
         let mut bytes = Vec::with_capacity(self.raw.len());
         let mut rest = self;
         loop {
@@ -76,9 +79,7 @@ impl<'a> Text<'a> {
                 }
             }
         }
-        Some(
-            String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
-        )
+        String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
     }
 
     pub fn is_empty(self) -> bool {
@@ -130,13 +131,16 @@ impl<'a> Text<'a> {
     /// What stands before and after the first `needle`.
     #[inline(never)]
     pub fn split(self, needle: &str) -> Option<(Text<'a>, Text<'a>)> {
+        let (first, others) = (*needle.as_bytes().first()?, &needle[1..]);
         let mut rest = self;
         loop {
-            rest.take_plain(needle.bytes().next());
-            if let Some(after) = rest.after(needle) {
-                return Some((self.up_to(rest), after));
+            rest.take_plain(Some(first));
+            let before = self.up_to(rest);
+            if rest.byte()? == first
+                && let Some(after) = if others.is_empty() { Some(rest) } else { rest.after(others) }
+            {
+                return Some((before, after));
             }
-            rest.byte()?;
         }
     }
 
@@ -209,7 +213,7 @@ impl<'a> Text<'a> {
 
     /// Equal to the key of the id that `keep` would give.
     pub fn key(self) -> Key {
-        if plain_prefix(self.raw, [b'\\'; 2]) == self.raw.len() {
+        if search::until(self.raw, |byte| byte == b'\\') == self.raw.len() {
             return Key::from(self.raw);
         }
         Key::from(&self.keep(Kept::Id).unwrap_or_default())

@@ -77,6 +77,7 @@ impl<'a> Value<'a> {
         if self.is_text() { self.text().int() } else { Text::plain(self.raw).int() }
     }
 
+    /// Out of line, to keep the binary small. `fields` is faster, even for one key.
     #[inline(never)]
     pub fn get(self, key: &str) -> Value<'a> {
         self.fields([key])[0]

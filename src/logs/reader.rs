@@ -28,7 +28,7 @@ impl Default for Reader {
 }
 
 /// Is given a record, or why one was skipped, and the offset where it ends.
-type Each<'a> = &'a mut dyn FnMut(Result<Value, Problem>, u64);
+type Each<'a> = &'a mut dyn FnMut(Result<&Value, Problem>, u64);
 
 impl Reader {
     /// Hands out the records in `range`, and moves its start past each. An unfinished last one is left.

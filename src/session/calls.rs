@@ -135,7 +135,7 @@ impl Calls {
     }
 
     fn begin_call(&mut self, call: Call, scene: &Scene, events: &mut Events) -> Begun {
-        let begun = self.begun(call.key(), call, scene);
+        let begun = self.begun(call.key, call, scene);
         begun.emit(begun.at, 0, What::ToolStart(begun.call.clone()), events);
         if begun.call.command().is_some() {
             self.begin_command(begun.clone(), events);
@@ -249,6 +249,9 @@ impl Begun {
     }
 
     fn emit_clones(&self, at: Time, stage: Stage, events: &mut Events) {
+        if !events.takes_clones {
+            return;
+        }
         for (repo, part) in shell::cloned_repos(self.call.command().unwrap_or_default()).into_iter().zip(0..)
         {
             self.emit(at, hash::mix(part, stage as u64), What::RepoClone { repo, stage }, events);

@@ -1,6 +1,6 @@
 //! What a run asks of each log. The rest is not worked out.
 
-use crate::event::{Event, Origin, What};
+use crate::event::{Event, Origin, Stage, What};
 use crate::time::Time;
 use std::sync::Arc;
 
@@ -15,7 +15,8 @@ pub struct Demand {
 
 /// Collects the events that are asked for.
 pub struct Events {
-    pub demand: Demand,
+    demand: Demand,
+    pub(super) takes_clones: bool,
     pub list: Vec<Event>,
 }
 
@@ -27,7 +28,8 @@ impl Demand {
 
 impl Events {
     pub fn new(demand: Demand) -> Events {
-        Events { demand, list: Vec::new() }
+        let takes_clones = (demand.takes)(&What::RepoClone { repo: String::new(), stage: Stage::Starting });
+        Events { demand, takes_clones, list: Vec::new() }
     }
 
     #[inline]

@@ -1,12 +1,13 @@
 //! The ids of the latest events, by which copies are dropped. Its size does not grow with time.
 
+use crate::hash::IdSet;
 use crate::time::Time;
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
 const KEPT: usize = 16_000;
 
 pub struct Shown {
-    ids: HashSet<u64>,
+    ids: IdSet,
     order: VecDeque<(u64, Time)>,
     /// No event stamped after this has been forgotten.
     pub forgotten: Time,
@@ -14,7 +15,7 @@ pub struct Shown {
 
 impl Default for Shown {
     fn default() -> Self {
-        Shown { ids: HashSet::new(), order: VecDeque::new(), forgotten: Time::MIN }
+        Shown { ids: IdSet::default(), order: VecDeque::new(), forgotten: Time::MIN }
     }
 }
 

@@ -2,10 +2,10 @@
 
 use super::log::{Log, Phase, Position};
 use super::{Plan, Replay};
-use crate::hash;
+use crate::hash::{self, IdMap};
 use crate::logs::{Found, Reader, Stat};
 use crate::time::{DAY, Time};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 /// A log that has been missing for this long is forgotten.
@@ -16,9 +16,9 @@ const FINGERPRINTED: usize = 128;
 #[derive(Default)]
 pub struct Ledger {
     /// By file id, so that a rename or a second link changes nothing.
-    pub logs: HashMap<u64, Box<Log>>,
+    pub logs: IdMap<Box<Log>>,
     /// Of logs that a cursor knows but have not been found, and of compressed ones.
-    absent: HashMap<u64, Position>,
+    absent: IdMap<Position>,
     /// Each name, with each file that has had it.
     names: BTreeSet<(u64, u64)>,
     /// The logs to read next.

@@ -3,6 +3,7 @@
 use super::log::{Log, Phase, Reading};
 use super::{News, Watcher};
 use crate::event::{Event, Origin};
+use crate::hash::IdSet;
 use crate::logs::in_parallel;
 use crate::time::Time;
 use std::collections::HashSet;
@@ -89,7 +90,7 @@ impl Watcher {
     }
 
     /// Of the old events that new logs begin with, those that another log held already.
-    fn find_copies(&mut self, batch: &Batch) -> HashSet<u64> {
+    fn find_copies(&mut self, batch: &Batch) -> IdSet {
         // Anything later would be among the ids that are remembered.
         let horizon = self.start.max(self.shown.forgotten);
         let is_suspect = |event: &&Event| event.at <= horizon && !self.shown.contains(event.id);
@@ -98,8 +99,8 @@ impl Watcher {
         });
         let suspects: Vec<&Event> =
             copying.iter().flat_map(|(_, reading)| &reading.events).filter(is_suspect).collect();
-        let Some(earliest) = suspects.iter().map(|event| event.at).min() else { return HashSet::new() };
-        let ids: HashSet<u64> = suspects.iter().map(|event| event.id).collect();
+        let Some(earliest) = suspects.iter().map(|event| event.at).min() else { return IdSet::default() };
+        let ids: IdSet = suspects.iter().map(|event| event.id).collect();
         let sources: HashSet<&str> = suspects.iter().map(|event| event.origin.source).collect();
 
         let settled = settled.iter().map(|(log, _)| log);
@@ -121,7 +122,7 @@ impl Watcher {
     }
 
     /// A reading's events that are selected and have not been shown.
-    fn admit(&mut self, log: &mut Log, reading: Reading, copies: &HashSet<u64>, now: Time) -> Vec<Event> {
+    fn admit(&mut self, log: &mut Log, reading: Reading, copies: &IdSet, now: Time) -> Vec<Event> {
         let position = &mut log.position;
         let stamps = reading.events.iter().chain(&reading.in_doubt).map(|event| event.at);
         let newest =

@@ -21,6 +21,7 @@ pub use transcript::Transcript;
 
 use crate::agents::Role;
 use crate::event::Origin;
+use crate::hash::IdSet;
 use crate::logs::{Problem, Reader, Sighting, Stat, Tree};
 use crate::session::{Changes, Evidence, Kin, Life, Row, Shown, judge};
 use crate::sys;
@@ -45,7 +46,7 @@ pub struct Watcher {
     tree: Tree,
     ledger: ledger::Ledger,
     /// The logs that hold a transcript or standings.
-    in_use: HashSet<u64>,
+    in_use: IdSet,
     reader: Reader,
     shown: Shown,
     kin: Kin,
@@ -80,7 +81,7 @@ impl Watcher {
             start,
             tree: Tree::new(&plan.roots, plan.follow.then(sys::Hints::open)),
             ledger,
-            in_use: HashSet::new(),
+            in_use: IdSet::default(),
             reader: Reader::default(),
             shown,
             kin: Kin::default(),

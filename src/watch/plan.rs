@@ -1,10 +1,10 @@
 //! What a run asks of the watcher.
 
 use crate::event::Origin;
+use crate::hash::IdSet;
 use crate::logs::{Root, Stat};
 use crate::session::Demand;
 use crate::time::{DAY, Time};
-use std::collections::HashSet;
 use std::time::Duration;
 
 pub struct Plan {
@@ -27,7 +27,7 @@ pub struct Plan {
 pub struct Replay {
     pub since: Option<Time>,
     /// Only these files; when listing, however old.
-    pub files: Option<HashSet<u64>>,
+    pub files: Option<IdSet>,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

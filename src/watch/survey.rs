@@ -2,10 +2,11 @@
 
 use super::Transcript;
 use crate::agents::{Agent, Role};
+use crate::hash::IdSet;
 use crate::logs::{self, Problem, Reader, Root, Sighting, Stat, Tree, in_parallel};
 use crate::session::{Census, Demand, Kin};
 use crate::time::Time;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::PathBuf;
 
@@ -34,7 +35,7 @@ pub struct Stock {
 
 /// Each log once, and what hides others.
 fn list(roots: &[Root], since: Time) -> (Vec<Listed>, Vec<(PathBuf, Problem)>) {
-    let (mut logs, mut problems, mut files) = (Vec::new(), Vec::new(), HashSet::new());
+    let (mut logs, mut problems, mut files) = (Vec::new(), Vec::new(), IdSet::default());
     Tree::new(roots, None).refresh(&mut |sighting| match sighting {
         Sighting::File(Role::Log, found) if found.stat.modified >= since && files.insert(found.stat.file) => {
             logs.push(Listed { agent: found.agent, path: found.path(), stat: found.stat });
@@ -49,7 +50,7 @@ fn list(roots: &[Root], since: Time) -> (Vec<Listed>, Vec<(PathBuf, Problem)>) {
 }
 
 /// The files of each session whose id contains `part`. Only a log whose path does not say is opened, for its head.
-pub fn sessions(roots: &[Root], part: &str) -> BTreeMap<String, HashSet<u64>> {
+pub fn sessions(roots: &[Root], part: &str) -> BTreeMap<String, IdSet> {
     let logs = list(roots, Time::MIN).0;
     let origins = in_parallel(
         &mut Reader::default(),
@@ -72,7 +73,7 @@ pub fn sessions(roots: &[Root], part: &str) -> BTreeMap<String, HashSet<u64>> {
     );
     let mut kin = Kin::default();
     origins.iter().flatten().for_each(|(_, origin)| kin.learn(origin, std::iter::empty()));
-    let mut sessions: BTreeMap<String, HashSet<u64>> = BTreeMap::new();
+    let mut sessions: BTreeMap<String, IdSet> = BTreeMap::new();
     for (file, origin) in origins.iter().flatten() {
         let session = kin.root(&origin.session);
         if session.contains(part) {

@@ -44,8 +44,8 @@ impl Transcript {
     }
 
     /// The events that this record completes.
-    pub fn record(&mut self, record: Value) -> impl Iterator<Item = Event> {
-        self.decoder.record(record, &mut self.facts);
+    pub fn record(&mut self, record: &Value) -> impl Iterator<Item = Event> {
+        self.decoder.record(*record, &mut self.facts);
         self.apply_facts();
         self.events.list.drain(..)
     }

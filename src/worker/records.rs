@@ -72,7 +72,7 @@ fn last<T>(
         // An object that follows damage may be quoted or nested, so it is no event.
         let mut intact = true;
         scanner.split(tail.record(line)?, true, &mut |piece, _| match piece {
-            Piece::Record(record) if intact => found = read(record).or(found.take()),
+            Piece::Record(record) if intact => found = read(*record).or(found.take()),
             _ => intact = false,
         });
     }

@@ -84,13 +84,14 @@ impl Decoder for Claude {
     fn record(&mut self, record: Value, facts: &mut Facts) {
         let [kind, uuid, at, sidechain, message] =
             record.fields(["type", "uuid", "timestamp", "isSidechain", "message"]);
+        let [content] = message.fields(["content"]);
         let known = kind.text().among(RECORDS);
         if let Some("assistant" | "user" | "attachment" | "system") = known {
             self.begin(record, [uuid, at, sidechain], facts);
         }
         match known {
-            Some("assistant") => self.assistant(record, message, facts),
-            Some("user") => self.user(record, message.get("content"), facts),
+            Some("assistant") => self.assistant(record, message, content, facts),
+            Some("user") => self.user(record, content, facts),
             Some("attachment") => self.attachment(record.get("attachment"), facts),
             Some("system") => system(record, facts),
             Some("call-started") => {
@@ -154,11 +155,11 @@ impl Claude {
         name
     }
 
-    fn assistant(&mut self, record: Value, message: Value, facts: &mut Facts) {
-        let content = message.get("content");
+    fn assistant(&mut self, record: Value, message: Value, content: Value, facts: &mut Facts) {
         let mut replied = true;
         for block in content.items() {
-            let kind = block.get("type").text().among(&["text", "tool_use", "thinking", "redacted_thinking"]);
+            let [kind] = block.fields(["type"]);
+            let kind = kind.text().among(&["text", "tool_use", "thinking", "redacted_thinking"]);
             replied = kind == Some("text");
             match kind {
                 Some("tool_use") => {

@@ -104,7 +104,7 @@ impl Calls {
         let [call, name, namespace, arguments, input] =
             payload.fields(["call_id", "name", "namespace", "arguments", "input"]);
         let mut call = Call::new(id(call).unwrap_or_default(), tool_name(name), Action::Other);
-        let (id, input) = (call.key(), arguments.or(input).text());
+        let (id, input) = (call.key, arguments.or(input).text());
         if self.reported.take(id).is_some() {
             self.early.take(id);
             return;
@@ -140,7 +140,7 @@ impl Calls {
         let (action, kind) = match call.tool.as_str() {
             "exec_command" | "shell_command" | "shell" => {
                 let Some(request) = request::from_arguments(input.tokens()) else { return Some(Kind::Other) };
-                self.begin(call.key(), call.key(), &request, facts);
+                self.begin(call.key, call.key, &request, facts);
                 call.patience = Some(request.yields_after);
                 let kind =
                     if matches!(request.action, Action::Patch(_)) { Kind::Patch } else { Kind::Command };
@@ -186,8 +186,8 @@ impl Calls {
         let polls = snippet.steps.iter().any(|step| matches!(step, Step::Poll(_)));
         let target = |(number, step)| match step {
             Step::Command(request) => {
-                let id = Key(hash::mix(call.key().0, number as u64));
-                self.begin(id, call.key(), &request, facts);
+                let id = Key(hash::mix(call.key.0, number as u64));
+                self.begin(id, call.key, &request, facts);
                 let call = Call::new(call.id.clone(), call.tool.clone(), request.action);
                 commands.push(Fact::CommandBegan(id, Box::new(call)));
                 Target::Run(id)

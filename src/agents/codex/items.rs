@@ -105,7 +105,7 @@ impl Calls {
         let action = Action::Mcp(format!("{server}/{tool}"));
         let call = Call::new(id(call.or(own)).unwrap_or_default(), format!("mcp__{server}__{tool}"), action);
         let end = End { duration: elapsed(duration), blame: Blame::Named(call.label()), ..End::new(status) };
-        self.settle(call.key(), call, end, facts);
+        self.settle(call.key, call, end, facts);
     }
 
     /// Ends the call that the item is about, unless its output has.

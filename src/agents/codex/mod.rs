@@ -84,7 +84,7 @@ impl Decoder for Codex {
         let mut name = outer;
         let mut kind = outer.text().among(RECORDS);
         if let Some("response_item" | "event_msg") = kind {
-            name = payload.get("type");
+            [name] = payload.fields(["type"]);
             if name.text().is("item_completed") {
                 payload = payload.get("item");
                 name = payload.get("type");
