@@ -86,7 +86,8 @@ struct Copilot {
 
 impl Decoder for Copilot {
     fn record(&mut self, record: Value, facts: &mut Facts) {
-        let [name, data, own_id, at, agent] = record.fields(["type", "data", "id", "timestamp", "agentId"]);
+        let [name, data, own_id, at, agent] =
+            record.hot_fields(["type", "data", "id", "timestamp", "agentId"]);
         let Some(kind) = name.text().among(RECORDS) else {
             let is_known = name.text().starts_with_any(QUIET_RECORDS);
             return facts.extend((!is_known).then(|| unknown("record", name)));

@@ -76,7 +76,7 @@ struct Gemini {
 
 impl Decoder for Gemini {
     fn record(&mut self, record: Value, facts: &mut Facts) {
-        let [kind, own_id, at, content] = record.fields(["type", "id", "timestamp", "content"]);
+        let [kind, own_id, at, content] = record.hot_fields(["type", "id", "timestamp", "content"]);
         let prompt = self.prompt.take();
         if !kind.exists() {
             return self.bookkeeping(record, prompt, facts);

@@ -48,7 +48,7 @@ struct Pi {
 
 impl Decoder for Pi {
     fn record(&mut self, record: Value, facts: &mut Facts) {
-        let [kind, own_id, stamp, message] = record.fields(["type", "id", "timestamp", "message"]);
+        let [kind, own_id, stamp, message] = record.hot_fields(["type", "id", "timestamp", "message"]);
         let at = stamp.text().time();
         self.forked = self.forked.filter(|&forked| at.is_none_or(|at| at < forked));
         if self.forked.is_some() {

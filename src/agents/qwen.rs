@@ -79,7 +79,7 @@ struct Qwen {
 impl Decoder for Qwen {
     fn record(&mut self, record: Value, facts: &mut Facts) {
         let [kind, uuid, at, cwd, version, message] =
-            record.fields(["type", "uuid", "timestamp", "cwd", "version", "message"]);
+            record.hot_fields(["type", "uuid", "timestamp", "cwd", "version", "message"]);
         facts.push(Fact::Record { at: at.text().time(), key: uuid.text().hash() });
         facts.extend(self.cwd.changed(cwd, Kept::Path).map(Fact::Directory));
         facts.extend(self.version.changed(version, Kept::Name).map(Fact::Version));

@@ -77,23 +77,40 @@ impl<'a> Value<'a> {
         if self.is_text() { self.text().int() } else { Text::plain(self.raw).int() }
     }
 
-    /// Out of line, to keep the binary small. `fields` is faster, even for one key.
     #[inline(never)]
     pub fn get(self, key: &str) -> Value<'a> {
-        self.fields([key])[0]
+        self.hot_fields([key])[0]
     }
 
     /// The values of these keys, in one pass that stops when it has them all.
-    #[inline(always)]
     pub fn fields<const N: usize>(self, keys: [&str; N]) -> [Value<'a>; N] {
         let mut found = [self.with(b""); N];
-        // The keys are constants, so this is one too. It rules out most members by two characters.
+        self.find_out_of_line(&keys, &mut found);
+        found
+    }
+
+    /// As `fields`, but compiled for these very keys: twice as fast, for a kilobyte or two of code.
+    #[inline(always)]
+    pub fn hot_fields<const N: usize>(self, keys: [&str; N]) -> [Value<'a>; N] {
+        let mut found = [self.with(b""); N];
+        self.find(&keys, &mut found);
+        found
+    }
+
+    #[inline(never)]
+    fn find_out_of_line(self, keys: &[&str], found: &mut [Value<'a>]) {
+        self.find(keys, found);
+    }
+
+    #[inline(always)]
+    fn find(self, keys: &[&str], found: &mut [Value<'a>]) {
+        // It rules out most members by two characters, and is a constant where the keys are.
         let bit = |first: u8, second: u8| 1_u64 << ((first ^ second.wrapping_mul(5)) % 64);
         let sieve = keys
             .iter()
             .map(|key| key.as_bytes())
             .fold(0, |sieve, key| sieve | bit(key[0], *key.get(1).unwrap_or(&b'"')));
-        let mut left = N;
+        let mut left = keys.len();
         for (sign, before) in self.children(b'{') {
             if let Some(&[_, b'"', first, second]) = self.record.bytes.get(before..before + 4)
                 && sieve & bit(first, second) == 0
@@ -104,7 +121,7 @@ impl<'a> Value<'a> {
             let Some(named) = member.past_opening_quote() else { break };
             let is_it = |key: &str| named.get(key.len()) == Some(&b'"') && named.starts_with(key.as_bytes());
             let mut hit = None;
-            for (slot, key) in keys.into_iter().enumerate() {
+            for (slot, key) in keys.iter().enumerate() {
                 if is_it(key) {
                     hit = Some((slot, key.len()));
                     break;
@@ -117,7 +134,6 @@ impl<'a> Value<'a> {
                 break;
             }
         }
-        found
     }
 
     /// An object's keys and values; none for any other value.

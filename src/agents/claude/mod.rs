@@ -83,8 +83,8 @@ struct Claude {
 impl Decoder for Claude {
     fn record(&mut self, record: Value, facts: &mut Facts) {
         let [kind, uuid, at, sidechain, message] =
-            record.fields(["type", "uuid", "timestamp", "isSidechain", "message"]);
-        let [content] = message.fields(["content"]);
+            record.hot_fields(["type", "uuid", "timestamp", "isSidechain", "message"]);
+        let [content] = message.hot_fields(["content"]);
         let known = kind.text().among(RECORDS);
         if let Some("assistant" | "user" | "attachment" | "system") = known {
             self.begin(record, [uuid, at, sidechain], facts);
@@ -158,7 +158,7 @@ impl Claude {
     fn assistant(&mut self, record: Value, message: Value, content: Value, facts: &mut Facts) {
         let mut replied = true;
         for block in content.items() {
-            let [kind] = block.fields(["type"]);
+            let [kind] = block.hot_fields(["type"]);
             let kind = kind.text().among(&["text", "tool_use", "thinking", "redacted_thinking"]);
             replied = kind == Some("text");
             match kind {

@@ -25,7 +25,7 @@ const REFUSALS: &[&str] = &[
 ];
 
 pub fn call(block: Value, facts: &mut Facts) -> Call {
-    let [call, name, input] = block.fields(["id", "name", "input"]);
+    let [call, name, input] = block.hot_fields(["id", "name", "input"]);
     let tool = tool_name(name);
     let action = match tool.as_str() {
         "Bash" | "PowerShell" | "Monitor" => {
@@ -62,7 +62,7 @@ pub struct Tools {
 impl Tools {
     /// Returns whether the block is a result.
     pub fn result(&mut self, record: Value, block: Value, facts: &mut Facts) -> bool {
-        let [kind, call, failed, content] = block.fields(["type", "tool_use_id", "is_error", "content"]);
+        let [kind, call, failed, content] = block.hot_fields(["type", "tool_use_id", "is_error", "content"]);
         if !kind.text().is("tool_result") {
             return false;
         }
@@ -78,7 +78,7 @@ impl Tools {
     #[rustfmt::skip]
     fn success(&mut self, call: Value, detail: Value, facts: &mut Facts) -> End {
         let [patch, bash_diff, background, status, task, timeout, agent, run, polled, shell, killed, interrupted] =
-            detail.fields([
+            detail.hot_fields([
                 "structuredPatch", "bashEditDiff", "backgroundTaskId", "status", "taskId", "timeoutMs", "agentId",
                 "runId", "task", "shellId", "message", "interrupted",
             ]);

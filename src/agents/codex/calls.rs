@@ -102,7 +102,7 @@ impl Calls {
 
     pub fn call(&mut self, payload: Value, facts: &mut Facts) {
         let [call, name, namespace, arguments, input] =
-            payload.fields(["call_id", "name", "namespace", "arguments", "input"]);
+            payload.hot_fields(["call_id", "name", "namespace", "arguments", "input"]);
         let mut call = Call::new(id(call).unwrap_or_default(), tool_name(name), Action::Other);
         let (id, input) = (call.key, arguments.or(input).text());
         if self.reported.take(id).is_some() {
@@ -216,7 +216,7 @@ impl Calls {
     }
 
     pub fn output(&mut self, payload: Value, facts: &mut Facts) {
-        let [call, output, notice] = payload.fields(["call_id", "output", "name"]);
+        let [call, output, notice] = payload.hot_fields(["call_id", "output", "name"]);
         // `notify()` adds an output that has a name, and says nothing of the result.
         let Some(id) = key(call).filter(|_| !notice.text().is("exec")) else { return };
         match self.open.take(id) {

@@ -12,7 +12,7 @@ use std::time::Duration;
 impl Calls {
     #[rustfmt::skip]
     pub fn command_item(&mut self, item: Value, facts: &mut Facts) {
-        let [call, own, process, argv, cwd, source, status, code, duration] = item.fields([
+        let [call, own, process, argv, cwd, source, status, code, duration] = item.hot_fields([
             "call_id", "id", "process_id", "command", "cwd", "source", "status", "exit_code", "duration",
         ]);
         // A person's `!` line is a turn, and not something that the agent did.

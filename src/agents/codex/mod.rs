@@ -80,11 +80,11 @@ struct Codex {
 
 impl Decoder for Codex {
     fn record(&mut self, record: Value, facts: &mut Facts) {
-        let [at, outer, mut payload] = record.fields(["timestamp", "type", "payload"]);
+        let [at, outer, mut payload] = record.hot_fields(["timestamp", "type", "payload"]);
         let mut name = outer;
         let mut kind = outer.text().among(RECORDS);
         if let Some("response_item" | "event_msg") = kind {
-            [name] = payload.fields(["type"]);
+            [name] = payload.hot_fields(["type"]);
             if name.text().is("item_completed") {
                 payload = payload.get("item");
                 name = payload.get("type");
@@ -217,7 +217,7 @@ impl Codex {
     }
 
     fn message(&self, message: Value, facts: &mut Facts) {
-        let [role, content] = message.fields(["role", "content"]);
+        let [role, content] = message.hot_fields(["role", "content"]);
         if role.text().is("user") && content.first().get("text").text().starts_with("<user_shell_command>") {
             facts.push(Fact::Typed);
         } else if role.text().is("assistant") && !self.marks_turns {
