@@ -40,7 +40,6 @@ install: build
 	"$(BINARY)" completions fish > "$(SHARE)/fish/vendor_completions.d/agentwatch.fish"
 
 # A static Linux binary for each processor whose linker and Rust standard library are installed.
-# On x86-64 only a build for size stays within 2.5 MB. It uses about a third more processor time than `make build`.
 dist:
 	rm -rf "$(DIST)" && mkdir -p "$(DIST)"
 	@set -e; for arch in x86_64 aarch64; do \
@@ -49,9 +48,7 @@ dist:
 		if ! command -v $$linker > /dev/null || [ ! -d "$$(rustc --print target-libdir --target $$target)" ]; then \
 			echo "skipping $$arch: it needs $$linker and Rust's $$target target" >&2; continue; \
 		fi; \
-		level=3; if [ $$arch = x86_64 ]; then level=s; fi; \
-		CARGO_PROFILE_RELEASE_OPT_LEVEL=$$level RUSTFLAGS="-C target-feature=+crt-static -C linker=$$linker" \
-			$(CARGO) build --release --locked --target $$target; \
+		env -u RUSTFLAGS $(CARGO) build --release --locked --target $$target --config "target.$$target.linker='$$linker'"; \
 		cp "$(CARGO_TARGET_DIR)/$$target/release/agentwatch" "$(DIST)/agentwatch-linux-$$arch"; \
 	done
 	cd "$(DIST)" && sha256sum agentwatch-* > SHA256SUMS && cat SHA256SUMS
