@@ -1,5 +1,6 @@
 //! Spreads work over the processor's cores. Where no thread can be had, the caller's does it all.
 
+use crate::sys;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
@@ -11,8 +12,17 @@ pub fn with_helpers(jobs: usize, help: &(dyn Fn() + Sync), own: &mut dyn FnMut()
         return own();
     }
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(jobs);
+    let move_away = sys::spread();
+    let help = || {
+        move_away();
+        help();
+    };
     thread::scope(|scope| {
-        (1..threads).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, help));
+        for _ in 1..threads {
+            _ = thread::Builder::new().spawn_scoped(scope, help);
+            // It may be waiting for this very core.
+            thread::yield_now();
+        }
         own();
     });
 }

@@ -39,8 +39,9 @@ impl Time {
 
     /// Reads ISO 8601. A time with no offset is UTC, which is what agents write.
     pub fn parse(text: &[u8]) -> Option<Time> {
-        let (&[ref date @ .., _, h1, h2, _, m1, m2, _, s1, s2], mut rest) = text.split_first_chunk::<19>()?;
-        let (hour, minute, second) = (digits([h1, h2])?, digits([m1, m2])?, digits([s1, s2])?);
+        let (&[ref date @ .., _], rest) = text.split_first_chunk::<11>()?;
+        let (&clock, mut rest) = rest.split_first_chunk()?;
+        let [hour, minute, second] = three_pairs(clock)?;
         let mut micros = 0;
         if let [b'.', fraction @ ..] = rest {
             rest = fraction;
@@ -102,6 +103,18 @@ fn digits<const N: usize>(text: [u8; N]) -> Option<i64> {
     text.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + i64::from(byte - b'0')))
 }
 
+/// The numbers in `09:41:07` or `26-08-04`, all at once. What parts them is not looked at.
+#[inline(always)]
+fn three_pairs(text: [u8; 8]) -> Option<[i64; 3]> {
+    const EACH_DIGIT: u64 = 0x0101_0001_0100_0101;
+    let values = (u64::from_le_bytes(text) ^ (EACH_DIGIT * 0x30)) & (EACH_DIGIT * 0xff);
+    // A value over 9 has a high bit set, or gets one by adding 6.
+    let are_digits = (values | values.wrapping_add(EACH_DIGIT * 6)) & (EACH_DIGIT * 0xf0) == 0;
+    let [first, _, _, second, _, _, third, _] =
+        values.wrapping_mul(10).wrapping_add(values >> 8).to_le_bytes();
+    are_digits.then_some([first.into(), second.into(), third.into()])
+}
+
 fn micros(duration: Duration) -> i64 {
     duration.as_micros().try_into().unwrap_or(i64::MAX)
 }
@@ -133,15 +146,16 @@ impl Date {
     /// Reads `2026-08-03`, if there is such a day.
     #[inline(always)]
     pub fn parse(text: &[u8]) -> Option<Date> {
-        let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = *text else { return None };
-        let date = Date { year: digits([y1, y2, y3, y4])?, month: digits([m1, m2])?, day: digits([d1, d2])? };
+        let [c1, c2, _, _, b'-', _, _, b'-', _, _] = *text else { return None };
+        let [year, month, day] = three_pairs(*text.last_chunk()?)?;
+        let date = Date { year: digits([c1, c2])? * 100 + year, month, day };
         let exists = (1..=12).contains(&date.month)
             && ((1..=28).contains(&date.day) || Date::from_days(date.days()) == date);
         exists.then_some(date)
     }
 
     /// Days since 1970.
-    #[inline]
+    #[inline(always)]
     pub fn days(self) -> i64 {
         // An era is added so that the arithmetic needs no sign.
         let year = (self.year + 400 - i64::from(self.month <= 2)) as u32;
@@ -150,14 +164,15 @@ impl Date {
     }
 
     pub fn from_days(days: i64) -> Date {
-        let (era, day) = ((days + 719_468).div_euclid(146_097), (days + 719_468).rem_euclid(146_097));
-        let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
-        let day = day - (365 * year + year / 4 - year / 100);
+        // In quarters of a day, centuries and years are each of one length. An era is added, as above.
+        let quarters = 4 * (days + 719_468 + 146_097) as u64 + 3;
+        let (century, quarters) = (quarters / 146_097, (quarters % 146_097) | 3);
+        let (year, day) = (100 * century + quarters / 1461, quarters % 1461 / 4);
         let month = (5 * day + 2) / 153;
         Date {
-            year: era * 400 + year + i64::from(month >= 10),
-            month: (month + 2) % 12 + 1,
-            day: day - (153 * month + 2) / 5 + 1,
+            year: year as i64 - 400 + i64::from(month >= 10),
+            month: (month as i64 + 2) % 12 + 1,
+            day: (day - (153 * month + 2) / 5) as i64 + 1,
         }
     }
 }
@@ -183,6 +198,8 @@ mod tests {
             ("9999-12-31T23:59:59Z", Some("9999-12-31T23:59:59+00:00")),
             ("9999-12-31T23:59:59-01:00", None),
             ("2026-02-29T00:00:00Z", None),
+            ("2026-08-04T09:4::07Z", None),
+            ("2026-0/-04T09:41:07Z", None),
             ("2026-08-04T24:00:00Z", None),
             ("yesterday, at about noon", None),
         ] {

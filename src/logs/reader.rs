@@ -2,7 +2,7 @@
 
 use super::Problem;
 use crate::json::{Piece, Scanner, Text, Value, ends_line};
-use crate::{cores, hash};
+use crate::{cores, hash, search};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -11,6 +11,8 @@ use std::sync::Mutex;
 pub const MAX_RECORD: u64 = 256 << 20;
 /// Small enough to stay in the processor's cache between the read and the scan.
 const BUFFER: usize = 128 << 10;
+/// How far the buffer widens for a long line, such as one with an image. Until then the rest takes no memory.
+const WIDEST: usize = 1 << 20;
 /// Long enough to reach a record's id and time.
 const FINGERPRINT: u64 = 1024;
 /// Less work than this is done before a thread has started.
@@ -23,7 +25,9 @@ pub struct Reader {
 
 impl Default for Reader {
     fn default() -> Self {
-        Reader { buffer: vec![0; BUFFER], scanner: Scanner::default() }
+        let mut buffer = Vec::with_capacity(WIDEST);
+        buffer.resize(BUFFER, 0);
+        Reader { buffer, scanner: Scanner::default() }
     }
 }
 
@@ -39,7 +43,8 @@ impl Reader {
             file.seek(SeekFrom::Start(range.start))?;
         }
         while !range.is_empty() {
-            let room = (range.end - range.start).min(BUFFER as u64) as usize;
+            let room = (range.end - range.start).min((2 * held).clamp(BUFFER, WIDEST) as u64) as usize;
+            self.buffer.resize(self.buffer.len().max(room), 0);
             let filled = held + fill(file, &mut self.buffer[held..room])?;
             let at_end = filled < room || range.start + filled as u64 == range.end;
             let done = split(&mut self.scanner, &self.buffer[..filled], at_end, range, each);
@@ -48,7 +53,7 @@ impl Reader {
             }
             held = filled - done;
             self.buffer.copy_within(done..filled, 0);
-            if held == BUFFER {
+            if held == WIDEST {
                 held = 0;
                 if !self.long_line(file, range, each)? {
                     break;
@@ -61,17 +66,14 @@ impl Reader {
 
     /// Measures a line that is longer than the buffer, and only then reads it whole. Returns whether it ended.
     fn long_line(&mut self, mut file: &File, range: &mut Range<u64>, each: Each) -> io::Result<bool> {
-        let (mut length, mut last) = (BUFFER as u64, 0);
+        let (mut length, mut last) = (WIDEST as u64, 0);
         let ended = loop {
             let room = (range.end - range.start - length).min(BUFFER as u64) as usize;
             let filled = fill(file, &mut self.buffer[..room])?;
             let bytes = &self.buffer[..filled];
-            // Chunks with no branch per byte are searched at the speed of memory.
-            let has_end =
-                |chunk: &[u8]| chunk.iter().fold(0, |found, &byte| found | u8::from(ends_line(byte))) != 0;
-            if let Some(chunk) = bytes.chunks(256).position(has_end) {
-                let rest = bytes[chunk * 256..].iter().take_while(|&&byte| !ends_line(byte)).count();
-                length += (chunk * 256 + rest + 1) as u64;
+            let end = search::until(bytes, ends_line);
+            if end < filled {
+                length += end as u64 + 1;
                 break true;
             }
             length += filled as u64;
@@ -104,12 +106,12 @@ impl Reader {
 
     /// Reads a small file that is one JSON object. A larger or torn one gives nothing.
     pub fn document<T>(&mut self, file: &File, read: impl FnOnce(Value) -> T) -> Option<T> {
-        let filled = fill(file, &mut self.buffer).ok()?;
+        let filled = fill(file, &mut self.buffer[..BUFFER]).ok()?;
         self.scanner.document(&self.buffer[..filled], read)
     }
 
     pub fn text<T>(&mut self, file: &File, read: impl FnOnce(Text) -> T) -> Option<T> {
-        let filled = fill(file, &mut self.buffer).ok()?;
+        let filled = fill(file, &mut self.buffer[..BUFFER]).ok()?;
         Some(read(Text::plain(self.buffer[..filled].trim_ascii_end())))
     }
 }

@@ -16,10 +16,18 @@ pub(super) const WINDOW_SIZE_REQUEST: c_ulong = 0x5413;
 pub(super) const OPEN_NO_FOLLOW_NO_BLOCK: c_int =
     0x800 | if cfg!(target_arch = "aarch64") { 0x8000 } else { 0x20000 };
 
+/// A `cpu_set_t`.
+type Cores = [u64; 16];
+
 unsafe extern "C" {
     safe fn kill(pid: c_int, signal: c_int) -> c_int;
+    #[cfg(target_env = "gnu")]
+    safe fn mallopt(option: c_int, value: c_int) -> c_int;
     safe fn inotify_init1(flags: c_int) -> c_int;
     fn inotify_add_watch(descriptor: c_int, path: *const c_char, mask: u32) -> c_int;
+    safe fn sched_getcpu() -> c_int;
+    fn sched_getaffinity(thread: c_int, size: usize, cores: &mut Cores) -> c_int;
+    fn sched_setaffinity(thread: c_int, size: usize, cores: &Cores) -> c_int;
 }
 
 /// The kernel's word on which files in some folders have changed. It may be incomplete, or absent.
@@ -63,6 +71,35 @@ impl Hints {
             }
         }
         changed
+    }
+}
+
+/// What a new thread calls to leave this one's core. Left alone, it may wait there for the scheduler's
+/// next tick, a tenth of a whole replay.
+pub fn spread() -> impl Fn() + Sync {
+    let busy = usize::try_from(sched_getcpu()).ok().filter(|&core| core < 8 * size_of::<Cores>());
+    move || {
+        let mut allowed = Cores::default();
+        // SAFETY: the size is that of the set, and thread 0 is the caller.
+        unsafe {
+            if let (Some(busy), 0) = (busy, sched_getaffinity(0, size_of::<Cores>(), &mut allowed)) {
+                let mut others = allowed;
+                others[busy / 64] &= !(1 << (busy % 64));
+                // Once it has moved, it is free again.
+                [others, allowed]
+                    .iter()
+                    .for_each(|cores| _ = sched_setaffinity(0, size_of::<Cores>(), cores));
+            }
+        }
+    }
+}
+
+/// Has the heap grow in large steps. Otherwise each thread asks the kernel for every few pages.
+pub fn expect_much_memory() {
+    #[cfg(target_env = "gnu")]
+    {
+        const M_TOP_PAD: c_int = -2;
+        mallopt(M_TOP_PAD, 4 << 20);
     }
 }
 

@@ -30,3 +30,9 @@ impl Hints {
         HashSet::new()
     }
 }
+
+pub fn expect_much_memory() {}
+
+pub fn spread() -> impl Fn() + Sync {
+    || {}
+}

@@ -61,3 +61,13 @@ fn a_file_has_one_id_however_it_is_looked_at_and_another_file_has_another() {
     });
     assert!(ids.iter().all(|[named, opened]| named == opened) && ids[0] != ids[1], "{ids:?}");
 }
+
+#[test]
+fn a_thread_that_has_moved_keeps_every_core() {
+    let (move_away, cores) = (spread(), || std::thread::available_parallelism().ok());
+    let moved = || {
+        move_away();
+        cores()
+    };
+    assert_eq!(std::thread::scope(|scope| scope.spawn(moved).join().unwrap()), cores());
+}
