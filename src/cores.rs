@@ -6,12 +6,17 @@ use std::thread;
 
 const MOST_THREADS: usize = 8;
 
-/// Runs `own` here, and `help` on each other core, with no more threads than there are `jobs`.
-pub fn with_helpers(jobs: usize, help: &(dyn Fn() + Sync), own: &mut dyn FnMut()) {
+pub fn threads_for(jobs: usize) -> usize {
+    // To ask for the cores takes several system calls.
     if jobs < 2 {
-        return own();
+        1
+    } else {
+        thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(jobs)
     }
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS).min(jobs);
+}
+
+/// Runs `own` on this thread, and `help` on each of the others.
+pub fn with_helpers(threads: usize, help: &(dyn Fn() + Sync), own: &mut dyn FnMut()) {
     let move_away = sys::spread();
     let help = || {
         move_away();
@@ -48,7 +53,7 @@ pub fn in_order<E: Send>(
             turn_moved.notify_all();
         }
     };
-    with_helpers(count, &work, &mut &work);
+    with_helpers(threads_for(count), &work, &mut &work);
     turn.into_inner().unwrap_or_else(PoisonError::into_inner).map(|_| ())
 }
 

@@ -26,9 +26,6 @@ pub fn run(args: &Args, plan: Plan, form: Form, start: Time) -> Exit {
         Some(cursor) => watcher.save(Time::now()).map_or(Ok(()), |content| cursor.replace(&content)),
         None => Ok(()),
     };
-    if !follow {
-        sys::expect_much_memory();
-    }
     let is_resumed = saved.is_some();
     let mut watcher = Watcher::new(plan, saved, start);
     save(&mut watcher)?;

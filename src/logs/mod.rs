@@ -1,9 +1,11 @@
 //! Finds files and hands out their records. Nothing here knows what a record means.
 
+mod parallel;
 mod reader;
 mod tree;
 
-pub use reader::{MAX_RECORD, Reader, in_parallel};
+pub use parallel::{Memory, in_parallel};
+pub use reader::{MAX_RECORD, Reader};
 pub use tree::{Found, Root, Sighting, Tree, roots};
 
 use crate::sys;

@@ -2,11 +2,10 @@
 
 use super::Problem;
 use crate::json::{Piece, Scanner, Text, Value, ends_line};
-use crate::{cores, hash, search};
+use crate::{hash, search};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::sync::Mutex;
 
 pub const MAX_RECORD: u64 = 256 << 20;
 /// Small enough to stay in the processor's cache between the read and the scan.
@@ -15,8 +14,6 @@ const BUFFER: usize = 128 << 10;
 const WIDEST: usize = 1 << 20;
 /// Long enough to reach a record's id and time.
 const FINGERPRINT: u64 = 1024;
-/// Less work than this is done before a thread has started.
-const WORTH_THREADS: u64 = 1 << 20;
 
 pub struct Reader {
     buffer: Vec<u8>,
@@ -140,30 +137,4 @@ fn fill(mut file: &File, buffer: &mut [u8]) -> io::Result<usize> {
         }
     }
     Ok(filled)
-}
-
-/// Does the work for each item, with a thread and a reader per core if there is much to read.
-/// The largest go first, so that the threads finish together. The results are in no order.
-pub fn in_parallel<T: Send, R: Send>(
-    reader: &mut Reader,
-    mut items: Vec<T>,
-    bytes: impl Fn(&T) -> u64,
-    work: impl Fn(&mut Reader, T) -> R + Sync,
-) -> Vec<R> {
-    // Opening a file costs about as much as reading this much of it.
-    let total: u64 = items.iter().map(|item| bytes(item) + 8192).sum();
-    let jobs = if total < WORTH_THREADS { 1 } else { items.len() };
-    items.sort_by_cached_key(bytes);
-    let results = Mutex::new(Vec::with_capacity(items.len()));
-    let queue = Mutex::new(items);
-    let drain = |reader: &mut Reader| {
-        while let Some(item) = queue.lock().ok().and_then(|mut queue| queue.pop()) {
-            let result = work(reader, item);
-            if let Ok(mut results) = results.lock() {
-                results.push(result);
-            }
-        }
-    };
-    cores::with_helpers(jobs, &|| drain(&mut Reader::default()), &mut || drain(reader));
-    results.into_inner().unwrap_or_default()
 }

@@ -23,6 +23,8 @@ unsafe extern "C" {
     safe fn kill(pid: c_int, signal: c_int) -> c_int;
     #[cfg(target_env = "gnu")]
     safe fn mallopt(option: c_int, value: c_int) -> c_int;
+    #[cfg(target_env = "gnu")]
+    fn madvise(start: *mut u8, length: usize, advice: c_int) -> c_int;
     safe fn inotify_init1(flags: c_int) -> c_int;
     fn inotify_add_watch(descriptor: c_int, path: *const c_char, mask: u32) -> c_int;
     safe fn sched_getcpu() -> c_int;
@@ -94,12 +96,22 @@ pub fn spread() -> impl Fn() + Sync {
     }
 }
 
-/// Has the heap grow in large steps. Otherwise each thread asks the kernel for every few pages.
+/// Has this thread's heap grow in large steps and large pages, since page faults would take a tenth of a
+/// replay's time. Freed memory is then no longer given back.
 pub fn expect_much_memory() {
     #[cfg(target_env = "gnu")]
     {
+        const STEP: c_int = 16 << 20;
         const M_TOP_PAD: c_int = -2;
-        mallopt(M_TOP_PAD, 4 << 20);
+        const M_MMAP_THRESHOLD: c_int = -3;
+        const MADV_HUGEPAGE: c_int = 14;
+        mallopt(M_TOP_PAD, STEP);
+        mallopt(M_MMAP_THRESHOLD, STEP);
+        // Once this is freed, it is where the next blocks come from.
+        let mut room = Vec::<u8>::with_capacity(STEP as usize * 3 / 4);
+        let page = room.as_mut_ptr().map_addr(|start| start.next_multiple_of(64 << 10));
+        // SAFETY: the range lies inside `room`, and the advice changes no content.
+        unsafe { madvise(page, room.capacity() - (64 << 10), MADV_HUGEPAGE) };
     }
 }
 

@@ -4,7 +4,7 @@ use super::log::{Log, Phase, Reading};
 use super::{News, Watcher};
 use crate::event::{Event, Origin};
 use crate::hash::IdSet;
-use crate::logs::in_parallel;
+use crate::logs::{Memory, in_parallel};
 use crate::time::Time;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -26,6 +26,7 @@ impl Watcher {
             let mut read = in_parallel(
                 &mut self.reader,
                 due.collect(),
+                if plan.follow { Memory::GivenBack } else { Memory::KeptToTheEnd },
                 |log| log.backlog(),
                 |reader, mut log| {
                     let reading = log.catch_up(reader, plan);
@@ -110,6 +111,7 @@ impl Watcher {
         let found = in_parallel(
             &mut self.reader,
             neighbours.collect(),
+            Memory::GivenBack,
             |log| log.position.offset,
             |reader, log| {
                 let mut found = Vec::new();

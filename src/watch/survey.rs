@@ -3,7 +3,7 @@
 use super::Transcript;
 use crate::agents::{Agent, Role};
 use crate::hash::IdSet;
-use crate::logs::{self, Problem, Reader, Root, Sighting, Stat, Tree, in_parallel};
+use crate::logs::{self, Memory, Problem, Reader, Root, Sighting, Stat, Tree, in_parallel};
 use crate::session::{Census, Demand, Kin};
 use crate::time::Time;
 use std::collections::{BTreeMap, BTreeSet};
@@ -55,6 +55,7 @@ pub fn sessions(roots: &[Root], part: &str) -> BTreeMap<String, IdSet> {
     let origins = in_parallel(
         &mut Reader::default(),
         logs,
+        Memory::GivenBack,
         |log| log.stat.size.min(HEAD),
         |reader, log| {
             let mut transcript =
@@ -87,7 +88,8 @@ pub fn sessions(roots: &[Root], part: &str) -> BTreeMap<String, IdSet> {
 pub fn stock(roots: &[Root], since: Time) -> Stock {
     let (logs, problems) = list(roots, since);
     let mut total = Stock { problems, ..Stock::default() };
-    for stock in in_parallel(&mut Reader::default(), logs, |log| log.stat.size, take_stock) {
+    for stock in in_parallel(&mut Reader::default(), logs, Memory::GivenBack, |log| log.stat.size, take_stock)
+    {
         total.logs += stock.logs;
         total.bytes += stock.bytes;
         total.events += stock.events;

@@ -14,7 +14,7 @@ const TOP_LEVEL: &[&str] =
 #[rustfmt::skip]
 const FOREIGN_FUNCTIONS: &[&str] = &[
     "_exit", "alarm", "clock", "close", "dup2", "fork", "inotify_add_watch", "inotify_init1", "ioctl", "kill",
-    "localtime_r", "mallopt", "mktime", "poll", "raise", "sched_getaffinity", "sched_getcpu",
+    "localtime_r", "madvise", "mallopt", "mktime", "poll", "raise", "sched_getaffinity", "sched_getcpu",
     "sched_setaffinity", "setsid", "signal", "sigprocmask",
     // macOS.
     "gethostname", "proc_pidinfo",
