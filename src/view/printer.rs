@@ -8,6 +8,7 @@ use crate::event::Event;
 use crate::failure::{Failure, print};
 use crate::terminal::harmless;
 use std::fmt::Write;
+use std::hint::black_box;
 use std::sync::Arc;
 
 /// This many events are rendered by one thread, and written at once.
@@ -49,6 +50,8 @@ impl Printer {
     }
 
     fn render(&self, events: &[&Event], mut lines: Lines, out: &mut String) {
+        // The texts lie all over the heap. Touched in one quick pass, their cache misses overlap.
+        events.iter().for_each(|event| _ = black_box(feed::words(&event.what).bytes().next()));
         let mut origin = String::new();
         for run in events.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin)) {
             origin.clear();
