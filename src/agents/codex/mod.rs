@@ -5,6 +5,8 @@ mod items;
 mod output;
 mod request;
 mod snippet;
+#[cfg(test)]
+mod tests;
 
 use super::{Agent, Decoder, Facts, Role, id, millis, patch, path, stem, unknown};
 use crate::fact::{Fact, Status, Subagent};
