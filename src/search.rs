@@ -1,4 +1,4 @@
-//! Finds a byte, sixteen at a time, in code that the compiler turns into vector instructions on any processor.
+//! Finds a byte, sixteen at a time. The compiler turns the test into vector instructions.
 
 /// How many bytes come before the first that passes the test. For speed, the test must have no branch.
 #[inline(always)]

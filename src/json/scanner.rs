@@ -50,7 +50,8 @@ impl Scanner {
             }
             match self.index.line_end(bytes, at) {
                 Some(end) => at = self.salvage(&bytes[..end], at, false, each),
-                None if at_end => return self.salvage(bytes, at, true, each),
+                // A line torn after a backslash has ended, though its end is no sign.
+                None if at_end => return self.salvage(bytes, at, !ends_line(bytes[bytes.len() - 1]), each),
                 None => return at,
             }
         }

@@ -12,8 +12,8 @@ use std::process::Stdio;
 
 const IN_USE: u64 = 60;
 const STALE: u64 = 3 * 86_400;
-/// Several times the read buffer.
-const LONG: usize = 600_000;
+/// More than the read buffer holds at its widest.
+const LONG: usize = 1_500_000;
 
 /// A log that has run `old`, and later a feed.
 struct Scene {
@@ -280,6 +280,13 @@ const RECORDS: &[Row] = &[
         torn(scene.start());
         let path = scene.runs("between").elsewhere();
         torn(scene.moves_to(path));
+    }),
+    ("a long record torn after a backslash", "damaged records", |scene| {
+        scene.start();
+        for (length, end) in [(LONG / 3, "\n"), (LONG, "\n"), (LONG, "\0\0\0")] {
+            scene.log.append([r#"{"a":""#, &"x".repeat(length), "\\", end].concat());
+            scene.runs("next");
+        }
     }),
     ("no newline yet", "", |scene| {
         scene.start();
