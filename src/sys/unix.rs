@@ -82,9 +82,9 @@ extern "C" fn exit_now(_: c_int) {
 }
 
 extern "C" fn ask_to_exit(number: c_int) {
-    let code = if number == SIGINT { 0 } else { 128 + number };
-    EXIT_CODE.store(code, Relaxed);
-    ASKED.store(code, Relaxed);
+    // An exit that the alarm forces is not a clean one.
+    EXIT_CODE.store(128 + number, Relaxed);
+    ASKED.store(if number == SIGINT { 0 } else { 128 + number }, Relaxed);
     alarm(1);
 }
 
@@ -139,11 +139,14 @@ pub fn window_size() -> Option<(usize, usize)> {
     known.then(|| (size[1].into(), size[0].into()))
 }
 
-/// Sleeps, but returns an error as soon as stdout's reader hangs up, and early on a signal.
+/// Sleeps, but returns an error as soon as stdout's reader hangs up, and early on or after a signal.
 pub fn sleep_while_read(duration: Duration) -> io::Result<()> {
     const POLLERR_OR_POLLHUP: c_short = 0x8 | 0x10;
     let mut stdout = PollFd { fd: STDOUT, events: POLLERR_OR_POLLHUP, returned: 0 };
     let timeout_ms = duration.as_micros().div_ceil(1000).try_into().unwrap_or(c_int::MAX);
+    if interrupted().is_some() {
+        return Ok(());
+    }
     let began = Instant::now();
     // SAFETY: `PollFd` has the layout of `struct pollfd`, and the count is 1.
     let failed = unsafe { poll(&mut stdout, 1, timeout_ms) } < 0;

@@ -3,7 +3,7 @@
 use super::{Process, chmod, shows, unprivileged};
 use crate::logs::{CANARY, Claude, Codex, Log, PROJECT};
 use crate::random::Random;
-use crate::sandbox::{Ran, Sandbox, files, repository};
+use crate::sandbox::{Ran, Sandbox, files, repository, signal};
 use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -100,6 +100,24 @@ fn output_that_was_not_written_comes_again_with_its_ids() {
         assert_eq!(process.0.wait().unwrap().code(), (!is_killed).then_some(141));
         let again = resume(&sandbox, STARTS).exits(0);
         assert_eq!((again.labels(), again.lines()[0]), (commands, &*first));
+    }
+}
+
+#[test]
+fn ctrl_c_during_output_is_a_clean_exit_only_if_the_cursor_was_saved() {
+    for is_read in [true, false] {
+        let (sandbox, log) = saved();
+        log.append((0..2000).map(|number| log.call(&format!("job {number}"))).collect::<String>());
+        let mut command = sandbox.command(&["--json", "--cursor", "cursor", "--interval", "3600"]);
+        let mut process = Process(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let mut lines = BufReader::new(process.0.stdout.take().unwrap()).lines();
+        lines.next().unwrap().unwrap();
+        signal(&process.0, "INT");
+        if is_read {
+            assert_eq!(lines.by_ref().count(), 1999);
+        }
+        let (code, repeats) = (process.0.wait().unwrap().code(), resume(&sandbox, FEED).labels().len());
+        assert_eq!((code, repeats), if is_read { (Some(0), 0) } else { (Some(130), 2000) });
     }
 }
 
