@@ -1,7 +1,7 @@
 //! `status`: a row per session.
 
 use super::labels::Labels;
-use super::lines::shorten;
+use super::shorten::shorten;
 use super::{Colour, DIM, GREEN, MAGENTA, PLAIN, RED, Style, YELLOW, count, feed, short_id, span};
 use crate::event::State;
 use crate::fact::WaitingFor;

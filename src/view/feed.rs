@@ -1,6 +1,7 @@
 //! The feed: the events that are actions, one line each.
 
 use super::lines::{Line, Lines, Text};
+use super::shorten::shorten;
 use super::{BLUE, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, thousands};
 use crate::event::{Event, Origin, Outcome, What};
 use crate::fact::Status;
@@ -71,7 +72,10 @@ pub(super) fn json(event: &Event, origin: &str, out: &mut String) {
 
 pub(super) fn text(event: &Event, lines: &mut Lines, out: &mut String) {
     let Some(mark) = Mark::of(&event.what) else { return };
-    let words = words(&event.what);
+    let mut words = words(&event.what);
+    if let (Mark::Wait, Some((reason, call))) = (mark, words.split_once(": ")) {
+        words = [reason, ": ", &shorten(call, &event.origin.cwd)].concat().into();
+    }
     let (mark, colour, text) = match mark {
         Mark::Turn => ("»", MAGENTA, Text::Words("you")),
         Mark::Cmd => ("$", CYAN, Text::Words(&words)),

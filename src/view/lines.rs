@@ -1,15 +1,19 @@
 //! What every line of text shares: day rules, the clock, the project, and fitting the window.
 
 use super::labels::Labels;
+use super::shorten::shorten;
 use super::{Colour, DIM, PLAIN, Style, short_id};
 use crate::event::{Event, Origin};
 use crate::terminal::{cells, cut_end, cut_front, harmless, pad};
 use crate::time::{Date, Time, write_clock};
 use crate::{paths, sys};
-use std::borrow::Cow;
 use std::sync::Arc;
 
 const LABEL_WIDTH: usize = 12;
+/// With the gap after each.
+const CLOCK_COLUMN: usize = 10;
+const LABEL_COLUMN: usize = LABEL_WIDTH + 2;
+const ID_COLUMN: usize = 11;
 /// The clock, and then the project, give way rather than leave the text less room than this.
 const LEAST_ROOM: usize = 6;
 const RULE_IN_A_PIPE: usize = 44;
@@ -83,29 +87,29 @@ impl Lines<'_> {
     /// The next lines are from this origin.
     pub fn turn_to(&mut self, origin: &Origin) {
         self.label.clear();
-        pad(self.page.labels.get(&origin.cwd), LABEL_WIDTH + 2, &mut self.label);
+        pad(self.page.labels.get(&origin.cwd), LABEL_COLUMN, &mut self.label);
     }
 
     pub fn write(&mut self, event: &Event, line: Line, out: &mut String) {
         let (style, origin) = (self.page.style, &event.origin);
         let seconds = self.local_seconds(event.at);
         self.day_rule(seconds.div_euclid(86_400), out);
-        let fixed = if style.ids { 11 } else { 0 } + cells(line.mark) + 1 + cells(line.suffix);
+        let fixed = if style.ids { ID_COLUMN } else { 0 } + cells(line.mark) + 1 + cells(line.suffix);
         let mut room = self.page.width.map_or(usize::MAX, |width| width.saturating_sub(fixed));
-        if room >= 10 + LABEL_WIDTH + 2 + LEAST_ROOM {
+        if room >= CLOCK_COLUMN + LABEL_COLUMN + LEAST_ROOM {
             style.paint(DIM, out, |out| write_clock(seconds, out));
             out.push_str("  ");
-            room -= 10;
+            room -= CLOCK_COLUMN;
         }
-        if room >= LABEL_WIDTH + 2 + LEAST_ROOM {
+        if room >= LABEL_COLUMN + LEAST_ROOM {
             out.push_str(&self.label);
-            room -= LABEL_WIDTH + 2;
+            room -= LABEL_COLUMN;
         }
         if style.ids {
             let id =
                 [&*harmless(short_id(&origin.session)), if origin.subagent.is_some() { "+" } else { "" }]
                     .concat();
-            style.paint(DIM, out, |out| pad(&id, 11, out));
+            style.paint(DIM, out, |out| pad(&id, ID_COLUMN, out));
         }
         let indent = line.indent.min(room.saturating_sub(LEAST_ROOM));
         pad("", indent, out);
@@ -145,63 +149,5 @@ impl Lines<'_> {
             .style
             .paint(DIM, out, |out| out.extend(title.chars().chain(std::iter::repeat('─')).take(width)));
         out.push('\n');
-    }
-}
-
-/// A command as it reads from inside the project: no leading `cd` to it, and its paths relative.
-pub fn shorten<'a>(command: &'a str, project: &str) -> Cow<'a, str> {
-    let project = project.trim_end_matches(['/', '\\']);
-    if project.is_empty() || !command.contains(project) {
-        return Cow::Borrowed(command);
-    }
-    let after_cd = || {
-        let target =
-            command.strip_prefix("cd ")?.trim_start_matches([' ', '"', '\'']).strip_prefix(project)?;
-        Some(target.trim_start_matches(['/', '\\', '"', '\'', ' ']).strip_prefix("&&")?.trim_start())
-    };
-    let command = after_cd().unwrap_or(command);
-    let ends_word = |character: char| character.is_whitespace() || "\"'`;&|)<>".contains(character);
-    let (mut out, mut copied) = (String::with_capacity(command.len()), 0);
-    // Past a `cd`, a relative path would name another file.
-    let is_cd = |&(at, _): &(usize, &str)| {
-        command[..at].chars().next_back().is_none_or(|before| ends_word(before) || before == '(')
-    };
-    let moved = command.match_indices("cd ").find(is_cd).map_or(usize::MAX, |(at, _)| at + "cd \"".len());
-    for (at, _) in command.match_indices(project).take_while(|&(at, _)| at <= moved) {
-        let starts_word =
-            command[..at].chars().next_back().is_none_or(|before| ends_word(before) || "=(".contains(before));
-        let rest = &command[at + project.len()..];
-        let inner = rest.strip_prefix(['/', '\\']).unwrap_or(rest);
-        let is_itself = inner.chars().next().is_none_or(ends_word);
-        if starts_word && at >= copied && (is_itself || inner.len() < rest.len() && !inner.starts_with('/')) {
-            out.extend([&command[copied..at], if is_itself { "." } else { "" }]);
-            copied = command.len() - if is_itself { rest.len() } else { inner.len() };
-        }
-    }
-    Cow::Owned(out + &command[copied..])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn commands_read_as_from_inside_the_project() {
-        for (project, command, wanted) in [
-            ("/p/api", "cd /p/api && make", "make"),
-            ("/p/my api", "cd \"/p/my api/\" && cat '/p/my api/a'", "cat 'a'"),
-            ("/p/api", "ls /p/api /p/api/", "ls . ./"),
-            ("/p/api", "cd /p/api/src && rm -r /p/api/build", "cd src && rm -r /p/api/build"),
-            (
-                "/p/api",
-                "diff --a=/p/api/a /p/api-old/a /x/p/api/a h:/p/api/a",
-                "diff --a=a /p/api-old/a /x/p/api/a h:/p/api/a",
-            ),
-            ("/p/api", "rm -rf /p/api//etc", "rm -rf /p/api//etc"),
-            (r"C:\dev\api", r"type C:\dev\api\src\a.rs", r"type src\a.rs"),
-            ("/", "ls /etc", "ls /etc"),
-        ] {
-            assert_eq!(shorten(command, project), wanted);
-        }
     }
 }

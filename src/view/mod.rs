@@ -9,7 +9,9 @@ mod labels;
 mod lines;
 pub mod notes;
 mod printer;
+mod redis;
 mod screen;
+mod shorten;
 
 pub use printer::{Form, Printer};
 pub use screen::Screen;

@@ -2,12 +2,10 @@
 
 use super::feed::{self, Mark};
 use super::lines::{Lines, Page};
-use super::{Style, event_json, event_text, ring};
+use super::{Style, event_json, event_text, redis, ring};
 use crate::cores;
 use crate::event::Event;
 use crate::failure::{Failure, print};
-use crate::terminal::harmless;
-use std::fmt::Write;
 use std::hint::black_box;
 use std::sync::Arc;
 
@@ -71,15 +69,7 @@ impl Printer {
             Form::FeedJson => feed::json(event, origin, out),
             Form::EventText => event_text::write(event, lines, out),
             Form::EventJson => event_json::write(event, origin, out),
-            Form::Redis => {
-                let mut json = String::with_capacity(512);
-                event_json::write(event, origin, &mut json);
-                // Every argument goes with its length, so no text can end one early.
-                let session = harmless(&event.origin.session);
-                let key_length = "session::stream".len() + session.len();
-                _ = write!(out, "*5\r\n$4\r\nXADD\r\n${key_length}\r\nsession:{session}:stream\r\n");
-                _ = write!(out, "$1\r\n*\r\n$5\r\nevent\r\n${}\r\n{json}\r", json.len());
-            }
+            Form::Redis => return redis::write(event, origin, out),
         }
         if self.bell && Mark::of(&event.what) == Some(Mark::Wait) {
             // JSON on stdout stays clean.
