@@ -1,6 +1,6 @@
 //! `agentwatch check`: the verdict on one worker, or the board of a folder.
 
-use super::Args;
+use super::{Args, flags};
 use crate::failure::{Exit, Failure, print};
 use crate::json::write::Object;
 use crate::terminal::{harmless, note};
@@ -13,10 +13,10 @@ use std::path::Path;
 const FORMS: &str = "give LOGDIR [NAME…], or NAME PID LOG KIND EXIT_FILE";
 
 pub fn run(args: &Args) -> Exit {
-    let kind_of = |word: &OsStr| Kind::named(word.to_str()?);
+    let kind_of = |word: &OsStr| Kind::from_name(word.to_str()?);
     let passed = match args.words.as_slice() {
         [name, pid, log, kind, exit] if is_digits(&pid.to_string_lossy()) || kind_of(kind).is_some() => {
-            let unknown = || format!("KIND cannot be '{}': give {}", kind.display(), Kind::CHOICES);
+            let unknown = || format!("KIND cannot be '{}': give {}", kind.display(), kinds());
             let kind = kind_of(kind).ok_or_else(|| Failure::usage(unknown()))?;
             if name.is_empty() {
                 return Err(Failure::usage("NAME cannot be empty"));
@@ -35,8 +35,14 @@ pub fn run(args: &Args) -> Exit {
     Ok(if passed { 0 } else { 2 })
 }
 
+fn kinds() -> String {
+    let mut kinds = flags::worker_kinds();
+    let last = kinds.pop().unwrap_or_default();
+    format!("{} or {last}", kinds.join(", "))
+}
+
 fn board(args: &Args, folder: &Path, chosen: &[OsString]) -> Result<bool, Failure> {
-    let kind = args.parsed("kind", Kind::CHOICES, Kind::named)?;
+    let kind = args.parsed("kind", &kinds(), Kind::from_name)?;
     let shown = folder.display();
     let all = folder::names(folder)
         .map_err(|error| Failure::usage(format!("cannot read the folder '{shown}': {error}; {FORMS}")))?;
@@ -46,6 +52,9 @@ fn board(args: &Args, folder: &Path, chosen: &[OsString]) -> Result<bool, Failur
     }
     let workers = names.iter().map(|name| Files::named(folder, name)).collect::<Result<Vec<_>, _>>()?;
     names.iter().zip(workers).try_fold(true, |passed, (name, files)| {
+        if !chosen.is_empty() && !all.contains(name) {
+            note(&format!("no worker is named '{}' in {shown}", name.display()));
+        }
         Ok(report(args, name, files.recorded_pid(), &files, kind)? && passed)
     })
 }

@@ -99,8 +99,8 @@ impl Flag {
     }
 }
 
-fn worker_kinds() -> Vec<&'static str> {
-    verdict::Kind::CHOICES.split([',', ' ']).filter(|word| verdict::Kind::named(word).is_some()).collect()
+pub fn worker_kinds() -> Vec<&'static str> {
+    verdict::Kind::ALL.iter().map(|kind| kind.name()).collect()
 }
 
 const ALL: &[Command] = &[Feed, Events, Status, Doctor, Launch, Check, Preflight, Completions, Help];

@@ -60,14 +60,35 @@ fn counts_zero((before, after): Sides) -> bool {
         [next, ..] => b" \t\r\n.,;|)]}".contains(next),
         [] => true,
     };
-    // In `0 FAILED 9 PASSED`, the 9 belongs to the next word.
-    let is_own = labelled.is_some() || !trim_start(rest, b" \t").first().is_some_and(u8::is_ascii_alphabetic);
+    let is_own = match trim_start(rest, b" \t").first() {
+        // In `0 FAILED 9 PASSED` the 9 belongs to the next word, and in `FAILED 0 retries left` so may the 0.
+        Some(next) if labelled.is_none() && next.is_ascii_alphabetic() => {
+            !counts_come_first(before) && (next.is_ascii_uppercase() || count != b"0")
+        }
+        _ => true,
+    };
     if !count.is_empty() && ends_number && is_own {
         return count == b"0";
     }
     let starts_number =
         |before| trim_end(before, b"").last().is_none_or(|byte| b" \t\r,;|([:=".contains(byte));
     trim_end(before, b" \t").strip_suffix(b"0").is_some_and(starts_number)
+}
+
+/// Whether the run of counts and capitalised words that ends here starts with a count.
+fn counts_come_first(before: &[u8]) -> bool {
+    let mut rest = &before[before.len().saturating_sub(CONTEXT as usize)..];
+    let mut take = |is_part: fn(&u8) -> bool| {
+        let text = trim_end(rest, b" \t");
+        rest = &text[..text.len() - text.iter().rev().take_while(|byte| is_part(byte)).count()];
+        rest.len() < text.len()
+    };
+    while take(u8::is_ascii_digit) {
+        if !take(u8::is_ascii_uppercase) {
+            return true;
+        }
+    }
+    false
 }
 
 fn digits(text: &[u8]) -> (&[u8], &[u8]) {

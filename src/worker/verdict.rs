@@ -1,25 +1,7 @@
 //! The verdict, as a pure function of the evidence.
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Codex,
-    CodexJson,
-    ClaudeJson,
-    Other,
-}
-
-impl Kind {
-    pub const CHOICES: &str = "codex, codex-json, claude-json or other";
-
-    pub fn named(name: &str) -> Option<Kind> {
-        Some(match name {
-            "codex" => Kind::Codex,
-            "codex-json" => Kind::CodexJson,
-            "claude-json" => Kind::ClaudeJson,
-            "other" => Kind::Other,
-            _ => return None,
-        })
-    }
+crate::named! {
+    pub enum Kind { Codex = "codex", CodexJson = "codex-json", ClaudeJson = "claude-json", Other = "other" }
 }
 
 /// What the end of a log says. There is no room here for any of its text.
