@@ -21,6 +21,9 @@ pub fn run(args: &Args) -> Exit {
     if args.has("ports") && !follow {
         return Err(Failure::usage("--ports needs `events tail`: ports are in no log"));
     }
+    if follow && !args.has("ports") && kinds.iter().all(|&kind| kind >= Kind::PortExposed) {
+        note("those kinds come only with --ports");
+    }
     if args.has("ports") && !sys::LISTS_PORTS {
         note("--ports works only on Linux; no port will be reported");
     }

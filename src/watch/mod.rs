@@ -152,7 +152,7 @@ impl Watcher {
     /// A row per selected session, most urgent first.
     pub fn board(&self, now: Time) -> Vec<Row> {
         let mut sessions: BTreeMap<&str, Evidence> = BTreeMap::new();
-        let listed_from = self.plan.listed_from.unwrap_or(now - self.plan.stale);
+        let listed_from = self.plan.listed_since(now);
         let new = |origin| Evidence { origin, standings: Vec::new(), claim: None, listed_from };
         let mut standings: Vec<_> = self.logs_in_use().flat_map(|log| &log.standings).collect();
         standings.sort_by_cached_key(|standing| (standing.origin.depth() as u64, standing.active));
@@ -261,13 +261,14 @@ impl Watcher {
             return;
         }
         let before = sys::cpu_time();
-        let stale = self.plan.stale;
+        let (stale, listed_for) = (self.plan.stale, now.since(self.plan.listed_since(now)));
         let living = self
             .claims
             .all()
             .filter(|&(.., life)| life == Life::Alive)
             .map(|(_, claim, _)| claim.session.clone());
-        let mattering = self.logs_in_use().flat_map(|log| &log.standings).filter(|it| it.matters(now, stale));
+        let mattering =
+            self.logs_in_use().flat_map(|log| &log.standings).filter(|it| it.matters(now, listed_for));
         let sessions: Vec<String> = mattering
             .flat_map(|it| [&*it.origin.session, self.kin.root(&it.origin.session)])
             .map(String::from)

@@ -18,7 +18,7 @@ pub struct Plan {
     pub ports: bool,
     pub interval: Duration,
     pub stale: Duration,
-    /// The board lists the sessions active since then, and not those that are not stale.
+    /// The board also lists the sessions that have been active since then.
     pub listed_from: Option<Time>,
 }
 
@@ -68,6 +68,11 @@ impl Plan {
             }
     }
 
+    /// A session at rest is on the board if it has been active since then.
+    pub(super) fn listed_since(&self, now: Time) -> Time {
+        self.listed_from.unwrap_or(now).min(now - self.stale)
+    }
+
     /// Whether a log is read for its state, even with nothing to show.
     pub(super) fn joins(&self, touched: Time, now: Time) -> bool {
         let silent = now.since(touched);
@@ -81,7 +86,9 @@ impl Selection {
             && self.project.as_ref().is_none_or(|project| match project {
                 Project::Containing(part) => origin.cwd.to_lowercase().contains(part),
                 Project::Within(folder) => {
-                    origin.cwd == *folder || crate::paths::inside(folder, &origin.cwd).is_some()
+                    folder == "/"
+                        || origin.cwd == *folder
+                        || crate::paths::inside(folder, &origin.cwd).is_some()
                 }
             })
     }

@@ -137,3 +137,22 @@ fn a_torn_huge_or_foreign_sidecar_changes_no_state() {
         assert!(watcher.step(now).is_empty(), "{content:.200}");
     }
 }
+
+#[test]
+fn since_widens_the_board_for_as_long_as_it_is_watched() {
+    let minutes = |count: u64| Duration::from_secs(60 * count);
+    for (idle, since, rows) in [(120, 180, 1), (120, 60, 0), (5, 1, 1)] {
+        let sandbox = Sandbox::new();
+        let log = Log::new(Claude, &sandbox.home, "/srv/api");
+        log.append(log.ago(idle * 60).prompt() + &log.reply());
+        log.date();
+        let start = Time::now();
+        let listed_from = Some(start - minutes(since));
+        let plan = Plan { listed_from, states: States::All, ..plan(&sandbox, minutes(15)) };
+        let mut watcher = Watcher::new(plan, None, start);
+        for now in [0, 1, 2].map(|step| start + minutes(step)) {
+            watcher.step(now);
+            assert_eq!(watcher.board(now).len(), rows, "idle for {idle} minutes, since {since}");
+        }
+    }
+}
