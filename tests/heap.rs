@@ -10,7 +10,7 @@ use agentwatch::logs::{self, Reader};
 use agentwatch::session::Demand;
 use agentwatch::time::Time;
 use agentwatch::view::{Style, board};
-use agentwatch::watch::{Plan, Replay, Selection, States, Watcher, survey};
+use agentwatch::watch::{Plan, Replay, Selection, States, Watcher, find_sessions, take_stock};
 use fixtures::{Fixture, MARK};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -85,8 +85,8 @@ fn read(fixture: &Fixture, raw: bool) -> usize {
     let events = watcher.step(now);
     board::text(&watcher.board(now), Style::default(), now);
     watcher.save(now);
-    survey::sessions(&fixture.roots(), "");
-    survey::stock(&fixture.roots(), since);
+    find_sessions(logs::list(&fixture.roots(), since).0, "");
+    take_stock(&fixture.roots(), since);
     events.in_order().len()
 }
 

@@ -4,7 +4,7 @@ use super::{Args, options};
 use crate::failure::{Exit, print};
 use crate::time::Time;
 use crate::view::doctor::report;
-use crate::watch::survey;
+use crate::watch::take_stock;
 
 pub fn run(args: &Args) -> Exit {
     args.at_most(0)?;
@@ -13,7 +13,7 @@ pub fn run(args: &Args) -> Exit {
     for roots in options::roots(args)?.chunk_by(|a, b| a.agent.name == b.agent.name) {
         let places: Vec<_> =
             roots.iter().map(|root| (root.path.as_path(), root.path.try_exists().unwrap_or(true))).collect();
-        print(&report(roots[0].agent.name, &places, survey::stock(roots, since)))?;
+        print(&report(roots[0].agent.name, &places, take_stock(roots, since)))?;
     }
     Ok(0)
 }

@@ -3,11 +3,12 @@
 use super::{Args, options, stream};
 use crate::event::Kind;
 use crate::failure::{Exit, Failure};
+use crate::logs::{self, Problem};
 use crate::sys;
 use crate::terminal::note;
 use crate::time::Time;
-use crate::view::Form;
-use crate::watch::{Plan, States, survey};
+use crate::view::{Form, notes};
+use crate::watch::{Plan, States, find_sessions};
 use std::sync::Arc;
 
 const MOST_CANDIDATES: usize = 10;
@@ -51,7 +52,15 @@ pub fn run(args: &Args) -> Exit {
 
 /// Narrows the plan to the one session whose id is, or contains, `part`.
 fn select(part: &str, plan: &mut Plan) -> Result<(), Failure> {
-    let mut sessions = survey::sessions(&plan.roots, part);
+    let (logs, mut problems) = logs::list(&plan.roots, Time::MIN);
+    let mut sessions = find_sessions(logs, part);
+    if sessions.is_empty() {
+        // It may be there all the same, compressed or behind a link.
+        problems.retain(|(path, problem)| {
+            *problem != Problem::Compressed || path.to_string_lossy().contains(part)
+        });
+        notes::lines(problems).iter().for_each(|line| note(line));
+    }
     if sessions.len() > 1 && !sessions.contains_key(part) {
         let listed: Vec<&str> = sessions.keys().map(String::as_str).take(MOST_CANDIDATES).collect();
         let more = if sessions.len() > MOST_CANDIDATES { ", …" } else { "" };

@@ -1,9 +1,11 @@
 //! Finds files and hands out their records. Nothing here knows what a record means.
 
+mod listing;
 mod parallel;
 mod reader;
 mod tree;
 
+pub use listing::{Listed, list};
 pub use parallel::{Memory, in_parallel};
 pub use reader::{MAX_RECORD, Reader};
 pub use tree::{Found, Root, Sighting, Tree, roots};

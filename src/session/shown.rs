@@ -32,6 +32,11 @@ impl Shown {
         is_new
     }
 
+    /// Takes note of an event whose id is not kept, since it is not selected.
+    pub fn pass_over(&mut self, at: Time) {
+        self.forgotten = self.forgotten.max(at);
+    }
+
     pub fn contains(&self, id: u64) -> bool {
         self.ids.contains(&id)
     }

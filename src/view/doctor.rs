@@ -2,7 +2,7 @@
 
 use super::{count, notes, thousands};
 use crate::terminal::harmless;
-use crate::watch::survey::Stock;
+use crate::watch::Stock;
 use std::path::Path;
 
 /// A longer name from a log may be more than a name.

@@ -10,6 +10,8 @@ use std::time::Duration;
 
 /// A log that has been missing for this long is forgotten.
 const REMEMBERED: Duration = DAY.saturating_mul(30);
+/// Or for this long, if another file of its name has come further.
+const REMEMBERED_IF_REPLACED: Duration = Duration::from_secs(600);
 /// How many of the logs that exist at the start get a fingerprint then. To open thousands would delay it.
 const FINGERPRINTED: usize = 128;
 
@@ -66,6 +68,21 @@ impl Ledger {
         files.filter_map(position).max_by_key(|position| (position.newest, position.stat.modified)).copied()
     }
 
+    /// Takes out the logs to read next.
+    pub fn take_due(&mut self) -> impl Iterator<Item = Box<Log>> {
+        let due = std::mem::take(&mut self.due);
+        for file in &due {
+            // A mirror that catches up with its original gains only copies.
+            let lags = |log: &Log| {
+                self.namesake(log.position.name).is_some_and(|it| it.newest > log.position.newest)
+            };
+            if self.logs.get(file).is_some_and(|log| log.position.phase == Phase::Growing && lags(log)) {
+                self.logs.entry(*file).and_modify(|log| log.position.phase = Phase::Copying);
+            }
+        }
+        due.into_iter().filter_map(|file| self.logs.remove(&file))
+    }
+
     /// In a fixed order.
     pub fn positions(&self) -> Vec<Position> {
         let mut all: Vec<_> =
@@ -104,18 +121,19 @@ impl Ledger {
     fn adopt(&mut self, found: &Found, plan: &Plan, start: Time, now: Time) {
         let (stat, name) = (found.stat, name_of(found));
         let since = if let Replay { since: Some(since), .. } = plan.replay { since } else { Time::MIN };
-        let position = match (self.absent.remove(&stat.file), self.namesake(name)) {
-            (Some(own), _) => own,
-            _ if !self.started && plan.replays(stat, now) => {
-                Position::at_start(stat, name, Phase::Growing, since)
-            }
-            _ if !self.started => Position::at_end(stat, name),
-            (_, Some(namesake)) => namesake.inherited_by(stat.file),
-            _ if found.was_hidden => {
-                Position::at_start(stat, name, Phase::Copying, plan.replay.since.unwrap_or(start))
-            }
-            _ => Position::at_start(stat, name, Phase::Copying, Time::MIN),
-        };
+        let position =
+            match (self.absent.remove(&stat.file), self.started.then(|| self.namesake(name)).flatten()) {
+                (Some(own), _) => own,
+                _ if !self.started && plan.replays(stat, now) => {
+                    Position::at_start(stat, name, Phase::Growing, since)
+                }
+                _ if !self.started => Position::at_end(stat, name),
+                (_, Some(namesake)) => namesake.inherited_by(stat.file),
+                _ if found.was_hidden => {
+                    Position::at_start(stat, name, Phase::Copying, plan.replay.since.unwrap_or(start))
+                }
+                _ => Position::at_start(stat, name, Phase::Copying, Time::MIN),
+            };
         let position = Position { name, last_found: now, ..position };
         let (path, touched) = (found.path(), stat.modified.min(now));
         let log = Log {
@@ -126,13 +144,15 @@ impl Ledger {
             touched,
             transcript: None,
             standings: Vec::new(),
+            stamps: None,
         };
         self.due.extend((log.has_changed() || plan.joins(touched, now)).then_some(stat.file));
         self.names.insert((name, stat.file));
         self.logs.insert(stat.file, Box::new(log));
     }
 
-    /// Keeps its name, so that its history is not news when it is unpacked. Returns whether the name is new.
+    /// Keeps its name, so that its history is not news when it is unpacked. Returns whether it may
+    /// hold what has not been read.
     pub fn found_compressed(&mut self, found: &Found, now: Time) -> bool {
         let name = name_of(found);
         let namesake = self.namesake(name);
@@ -142,18 +162,29 @@ impl Ledger {
             None if namesake.is_none() => self.remember(position),
             None => {}
         }
-        namesake.is_none()
+        namesake.is_none_or(|known| known.stat.modified < found.stat.modified)
     }
 
     /// A log that is still there was only not looked for, as when the machine slept or its clock was set.
     pub fn forget_missing(&mut self, now: Time) {
-        let known = self.logs.len() + self.absent.len();
-        let is_kept = |position: &Position| now.since(position.last_found) < REMEMBERED;
-        self.logs.retain(|&file, log| {
-            is_kept(&log.position) || Stat::of(&log.path).is_ok_and(|stat| stat.file == file)
-        });
-        self.absent.retain(|_, position| is_kept(position));
-        if self.logs.len() + self.absent.len() < known {
+        let is_forgotten = |position: &&Position| match now.since(position.last_found) {
+            missing if missing < REMEMBERED_IF_REPLACED => false,
+            missing if missing >= REMEMBERED => true,
+            _ => {
+                self.namesake(position.name).is_some_and(|furthest| furthest.stat.file != position.stat.file)
+            }
+        };
+        let is_gone = |file| {
+            self.logs.get(&file).is_none_or(|log| !Stat::of(&log.path).is_ok_and(|stat| stat.file == file))
+        };
+        let known = self.logs.values().map(|log| &log.position).chain(self.absent.values());
+        let files: Vec<u64> =
+            known.filter(is_forgotten).map(|it| it.stat.file).filter(|&file| is_gone(file)).collect();
+        for file in &files {
+            self.logs.remove(file);
+            self.absent.remove(file);
+        }
+        if !files.is_empty() {
             self.names.retain(|(_, file)| self.logs.contains_key(file) || self.absent.contains_key(file));
         }
     }

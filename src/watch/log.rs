@@ -51,6 +51,20 @@ pub struct Log {
     /// Held only while it is in use.
     pub transcript: Option<Box<Transcript>>,
     pub standings: Vec<Standing>,
+    /// Of its events up to the offset, once they have been decoded.
+    pub stamps: Option<Stamps>,
+}
+
+/// The earliest and the latest of some times.
+#[derive(Clone, Copy)]
+pub struct Stamps(pub Time, pub Time);
+
+impl Stamps {
+    const NONE: Stamps = Stamps(Time(i64::MAX), Time::MIN);
+
+    fn add(&mut self, at: Time) {
+        *self = Stamps(self.0.min(at), self.1.max(at));
+    }
 }
 
 /// What one read of a log gave.
@@ -86,6 +100,17 @@ impl Position {
 
     pub fn at_end(stat: Stat, name: u64) -> Position {
         Position { stat, offset: stat.size, ..Position::at_start(stat, name, Phase::Growing, Time::MIN) }
+    }
+
+    /// Takes note of a reading, whose events have been sifted.
+    pub fn advance(&mut self, reading: &Reading, newest: Time, ends_in_news: bool) {
+        if ends_in_news || reading.has_come_as_far && self.phase == Phase::Retelling {
+            self.phase = Phase::Growing;
+        }
+        if self.phase != Phase::Retelling {
+            self.last = reading.last.or(self.last);
+        }
+        self.newest = self.newest.max(newest);
     }
 
     /// For another file of the same name, which is trusted only as far as a fingerprint goes.
@@ -153,6 +178,7 @@ impl Log {
         let kept = self.transcript.take().filter(|_| is_intact && !is_touched);
         let mut range = if kept.is_some() { position.offset } else { 0 }..stat.size;
         let fresh = || Box::new(Transcript::new(self.agent, &self.path, stat.modified, plan.demand.clone()));
+        let mut stamps = self.stamps.take().filter(|_| kept.is_some()).unwrap_or(Stamps::NONE);
         let mut transcript = kept.unwrap_or_else(fresh);
         transcript.read_companion(&self.path, reader);
 
@@ -166,6 +192,7 @@ impl Log {
                 Err(_) => {}
                 Ok(record) => {
                     for event in transcript.record(record) {
+                        stamps.add(event.at);
                         reading.last = Some(event.id);
                         reading.has_come_as_far |= reading.last == position.last;
                         if in_doubt || !is_new && unproven_after.is_some_and(|time| event.at > time) {
@@ -187,15 +214,22 @@ impl Log {
             plan.resumes().then(|| reader.fingerprint(&file, range.start)).transpose()?.map(|it| it.0);
         (position.offset, position.stat, position.not_before, self.stat) =
             (range.start, stat, Time::MIN, stat);
-        self.transcript = plan.follow.then_some(transcript);
+        (self.transcript, self.stamps) = (plan.follow.then_some(transcript), Some(stamps));
         Ok(())
     }
 
     /// Hands out the id of each event up to the offset.
-    pub fn recall(&self, reader: &mut Reader, plan: &Plan, mut each: impl FnMut(u64)) -> io::Result<()> {
+    pub fn recall(&mut self, reader: &mut Reader, plan: &Plan, mut each: impl FnMut(u64)) -> io::Result<()> {
         let (file, stat) = logs::open(&self.path)?;
-        let mut transcript = Transcript::new(self.agent, &self.path, stat.modified, plan.demand.clone());
-        let mut range = 0..if stat.file == self.stat.file { self.position.offset } else { 0 };
-        transcript.skim(reader, &file, &mut range, |event| each(event.id))
+        if stat.file == self.stat.file {
+            let mut transcript = Transcript::new(self.agent, &self.path, stat.modified, plan.demand.clone());
+            let mut stamps = Stamps::NONE;
+            transcript.skim(reader, &file, &mut (0..self.position.offset), |event| {
+                stamps.add(event.at);
+                each(event.id);
+            })?;
+            self.stamps = Some(stamps);
+        }
+        Ok(())
     }
 }

@@ -1,10 +1,11 @@
 //! Reads the logs that are due, and merges their events into one stream with each action once.
 
-use super::log::{Log, Phase, Reading};
-use super::{News, Watcher};
+use super::log::{Log, Phase, Reading, Stamps};
+use super::{News, Selection, Watcher};
 use crate::event::{Event, Origin};
 use crate::hash::IdSet;
 use crate::logs::{Memory, in_parallel};
+use crate::session::Kin;
 use crate::time::Time;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -19,13 +20,10 @@ impl Watcher {
     pub(super) fn read_due(&mut self, now: Time) -> News {
         let mut batch = Batch::new();
         while !self.ledger.due.is_empty() {
-            let due = std::mem::take(&mut self.ledger.due)
-                .into_iter()
-                .filter_map(|file| self.ledger.logs.remove(&file));
             let plan = &self.plan;
             let mut read = in_parallel(
                 &mut self.reader,
-                due.collect(),
+                self.ledger.take_due().collect(),
                 if plan.follow { Memory::GivenBack } else { Memory::KeptToTheEnd },
                 |log| log.backlog(),
                 |reader, mut log| {
@@ -45,7 +43,7 @@ impl Watcher {
             .iter()
             .flat_map(|(_, reading)| &reading.muted)
             .for_each(|&(id, at)| _ = self.shown.insert(id, at));
-        let copies = self.find_copies(&batch);
+        let copies = self.find_copies(&mut batch);
         let mut news = News::default();
         for (mut log, mut reading) in batch {
             self.notes.after_reading(&log, std::mem::take(&mut reading.problems));
@@ -91,23 +89,31 @@ impl Watcher {
     }
 
     /// Of the old events that new logs begin with, those that another log held already.
-    fn find_copies(&mut self, batch: &Batch) -> IdSet {
+    fn find_copies(&mut self, batch: &mut Batch) -> IdSet {
         // Anything later would be among the ids that are remembered.
         let horizon = self.start.max(self.shown.forgotten);
         let is_suspect = |event: &&Event| event.at <= horizon && !self.shown.contains(event.id);
-        let (copying, settled): (Vec<_>, Vec<_>) = batch.iter().partition(|(log, reading)| {
+        let (copying, settled): (Vec<_>, Vec<_>) = batch.iter_mut().partition(|(log, reading)| {
             log.position.phase == Phase::Copying && reading.events.iter().any(|event| is_suspect(&event))
         });
         let suspects: Vec<&Event> =
             copying.iter().flat_map(|(_, reading)| &reading.events).filter(is_suspect).collect();
-        let Some(earliest) = suspects.iter().map(|event| event.at).min() else { return IdSet::default() };
+        if suspects.is_empty() {
+            return IdSet::default();
+        }
+        let mut times: Vec<Time> = suspects.iter().map(|event| event.at).collect();
+        times.sort_by_cached_key(|&at| at);
         let ids: IdSet = suspects.iter().map(|event| event.id).collect();
         let sources: HashSet<&str> = suspects.iter().map(|event| event.origin.source).collect();
 
-        let settled = settled.iter().map(|(log, _)| log);
-        let neighbours = self.ledger.logs.values().chain(settled).filter(|log| {
-            sources.contains(log.agent.name) && log.touched.max(log.position.newest) + CLOCK_SKEW >= earliest
-        });
+        let may_hold_one = |log: &Log| {
+            let unread = Stamps(Time::MIN, log.touched.max(log.position.newest));
+            let Stamps(first, last) = log.stamps.unwrap_or(unread);
+            let next = times.get(times.partition_point(|&at| at < first - CLOCK_SKEW));
+            sources.contains(log.agent.name) && next.is_some_and(|&at| at <= last + CLOCK_SKEW)
+        };
+        let settled = settled.into_iter().map(|(log, _)| log);
+        let neighbours = self.ledger.logs.values_mut().chain(settled).filter(|log| may_hold_one(log));
         let found = in_parallel(
             &mut self.reader,
             neighbours.collect(),
@@ -124,42 +130,55 @@ impl Watcher {
     }
 
     /// A reading's events that are selected and have not been shown.
-    fn admit(&mut self, log: &mut Log, reading: Reading, copies: &IdSet, now: Time) -> Vec<Event> {
+    fn admit(&mut self, log: &mut Log, mut reading: Reading, copies: &IdSet, now: Time) -> Vec<Event> {
         let position = &mut log.position;
         let stamps = reading.events.iter().chain(&reading.in_doubt).map(|event| event.at);
         let newest =
             stamps.chain(reading.muted.iter().map(|&(_, at)| at)).max().map_or(Time::MIN, |at| at.min(now));
         // An event up to here may have been shown, and its id forgotten since.
         let floor = position.newest.min(self.shown.forgotten);
-        let (start, mut last_was_news) = (self.start, false);
-        let not_old = reading.in_doubt.into_iter().filter(|event| event.at >= start && event.at > floor);
-        let mut events = reading.events;
-        events.splice(..0, not_old.collect::<Vec<_>>());
-        let mut known: Option<(Arc<Origin>, Option<Arc<Origin>>)> = None;
+        reading.in_doubt.retain(|event| event.at >= self.start && event.at > floor);
+        let mut events = std::mem::take(&mut reading.events);
+        if !reading.in_doubt.is_empty() {
+            reading.in_doubt.append(&mut events);
+            events = std::mem::take(&mut reading.in_doubt);
+        }
+        let mut selector = Selector { kin: &self.kin, selection: &self.plan.selection, last: None };
+        let mut is_new = false;
         events.retain_mut(|event| {
-            // Events come in runs from one origin, so it is completed and judged once per run.
-            let (_, selected) = match &known {
-                Some(known) if Arc::ptr_eq(&known.0, &event.origin) => known,
-                _ => {
-                    let whole = Some(self.kin.complete(&event.origin))
-                        .filter(|whole| self.plan.selection.takes(whole));
-                    known.insert((event.origin.clone(), whole))
-                }
-            };
-            let is_copy = position.phase == Phase::Copying && copies.contains(&event.id);
-            last_was_news = !is_copy && (selected.is_none() || self.shown.insert(event.id, event.at));
-            if let Some(whole) = selected.as_ref().filter(|whole| !Arc::ptr_eq(whole, &event.origin)) {
-                event.origin = whole.clone();
+            let is_selected = selector.takes(event);
+            is_new = !(position.phase == Phase::Copying && copies.contains(&event.id));
+            if is_selected {
+                is_new = is_new && self.shown.insert(event.id, event.at);
+            } else {
+                self.shown.pass_over(event.at.min(now));
             }
-            last_was_news && selected.is_some()
+            is_selected && is_new
         });
-        if last_was_news || reading.has_come_as_far && position.phase == Phase::Retelling {
-            position.phase = Phase::Growing;
-        }
-        if position.phase != Phase::Retelling {
-            position.last = reading.last.or(position.last);
-        }
-        position.newest = position.newest.max(newest);
+        position.advance(&reading, newest, is_new);
         events
+    }
+}
+
+/// Events come in runs from one origin, so it is completed and judged once per run.
+struct Selector<'a> {
+    kin: &'a Kin,
+    selection: &'a Selection,
+    /// As its log has it, and whole if it is selected.
+    last: Option<(Arc<Origin>, Option<Arc<Origin>>)>,
+}
+
+impl Selector<'_> {
+    /// If the event is selected, its origin is completed too.
+    fn takes(&mut self, event: &mut Event) -> bool {
+        self.last.take_if(|(logged, _)| !Arc::ptr_eq(logged, &event.origin));
+        let (_, selected) = self.last.get_or_insert_with(|| {
+            let whole = self.kin.complete(&event.origin);
+            (event.origin.clone(), self.selection.takes(&whole).then_some(whole))
+        });
+        if let Some(whole) = selected.as_ref().filter(|whole| !Arc::ptr_eq(whole, &event.origin)) {
+            event.origin = whole.clone();
+        }
+        selected.is_some()
     }
 }

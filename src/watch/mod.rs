@@ -5,18 +5,21 @@ mod claims;
 pub mod cursor;
 mod ledger;
 mod log;
+mod lookup;
 mod merge;
 mod news;
 mod notes;
 mod pace;
 mod plan;
 mod ports;
-pub mod survey;
+mod stock;
 mod transcript;
 
+pub use lookup::find_sessions;
 pub use news::News;
 pub use pace::Pace;
 pub use plan::{Plan, Project, Replay, Selection, States};
+pub use stock::{Stock, take_stock};
 pub use transcript::Transcript;
 
 use crate::agents::Role;

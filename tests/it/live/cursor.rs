@@ -1,13 +1,14 @@
 //! `--cursor`: runs in steps are one run, and a cursor that cannot be used is left alone.
 
 use super::{Process, chmod, shows, unprivileged};
-use crate::logs::{CANARY, Claude, Codex, Log, PROJECT};
+use crate::logs::{CANARY, Claude, Codex, Log, PROJECT, set_modified};
 use crate::random::Random;
 use crate::sandbox::{Ran, Sandbox, files, repository, signal};
 use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
+use std::time::Duration;
 
 const FEED: &[&str] = &["--once", "--json"];
 const EVENTS: &[&str] = &["events", "--json"];
@@ -248,4 +249,31 @@ fn a_cursor_of_version_1_takes_effect_and_ids_never_change() {
         ran.objects().iter().map(|it| format!("{} {}", &it["id"], it.label())).collect();
     assert_eq!(events, fs::read_to_string(fixture.join("resumed.txt")).unwrap().lines().collect::<Vec<_>>());
     assert_eq!(ran.err, "");
+}
+
+#[test]
+fn a_mirror_that_catches_up_repeats_nothing() {
+    let (sandbox, log) = saved();
+    let mirror = sandbox.home.join(".claude/projects/mirror").join(log.path.file_name().unwrap());
+    let sync = || fs::create_dir_all(mirror.parent().unwrap()).and_then(|()| fs::copy(&log.path, &mirror));
+    // More than the cursor remembers by id.
+    for count in [0, 1500, 1] {
+        log.append((0..count).map(|number| log.call(&format!("job {number}"))).collect::<String>());
+        assert_eq!(resume(&sandbox, FEED).labels().len(), count);
+        sync().unwrap();
+        assert_eq!(resume(&sandbox, FEED).labels().len(), 0);
+    }
+}
+
+#[test]
+fn a_log_that_grew_before_it_was_compressed_is_named() {
+    for has_grown in [false, true] {
+        let (sandbox, log) = saved();
+        let (packed, read_at) =
+            (log.path.with_extension("jsonl.zst"), log.path.metadata().unwrap().modified().unwrap());
+        fs::write(&packed, b"\x28\xb5\x2f\xfd").and_then(|()| fs::remove_file(&log.path)).unwrap();
+        set_modified(&packed, (read_at + Duration::from_secs(has_grown.into())).into());
+        assert_eq!(resume(&sandbox, FEED).err.contains("compressed session log"), has_grown);
+        assert!(sandbox.run(&["events", &log.session]).exits(2).err.contains(&*packed.to_string_lossy()));
+    }
 }

@@ -375,6 +375,18 @@ fn a_log_too_old_to_be_opened_at_the_start_loses_nothing() {
 }
 
 #[test]
+fn a_selected_fork_does_not_show_what_its_original_did() {
+    let sandbox = Sandbox::new();
+    let (original, fork) = (sandbox.log(Claude, &["old"]), Log::new(Claude, &sandbox.home, PROJECT));
+    let [of_fork, of_all] =
+        [&["--json", "--session", &fork.session][..], &["--json"]].map(|args| sandbox.follow(args).started());
+    original.append(original.ran("original", 0));
+    shows(&of_all, &["original"]);
+    fork.append(fs::read_to_string(&original.path).unwrap() + &fork.ran("fork", 0));
+    shows(&of_fork, &["fork"]);
+}
+
+#[test]
 fn an_archived_log_carries_on() {
     let mut scene = Scene::new(Codex, IN_USE);
     let home = scene.log.path.clone();

@@ -6,6 +6,7 @@ use crate::sandbox::Sandbox;
 use agentwatch::recent::LIMIT;
 use agentwatch::time::{DAY, Time};
 use agentwatch::watch::Watcher;
+use std::fs;
 use std::time::Duration;
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -64,4 +65,18 @@ fn a_long_sleep_forgets_the_deleted_logs_and_no_others() {
     assert_eq!(cursor.lines().filter(|line| line.starts_with("log ")).count(), 1, "{cursor}");
     kept.append(kept.call("new"));
     assert_eq!(two_days(&mut watcher, &mut now), ["new"]);
+}
+
+#[test]
+fn the_files_that_a_log_has_replaced_are_forgotten() {
+    let sandbox = Sandbox::new();
+    let (log, scratch) = (sandbox.log(Claude, &[]), sandbox.root.join("scratch"));
+    let mut now = Time::now();
+    let mut watcher = Watcher::new(plan(&sandbox, HOUR), None, now);
+    for round in ["a", "b", "c"] {
+        fs::write(&scratch, fs::read_to_string(&log.path).unwrap() + &log.call(round)).unwrap();
+        fs::rename(&scratch, &log.path).unwrap();
+        assert_eq!(two_days(&mut watcher, &mut now), [round]);
+    }
+    assert_eq!(watcher.logs_found_and_read().0, 1);
 }
