@@ -5,11 +5,9 @@ mod commands;
 mod credentials;
 mod heredocs;
 mod lexer;
-mod names;
 mod reads;
 #[cfg(test)]
 mod tests;
-mod values;
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -31,6 +31,7 @@ const PIECES: &[&str] = &[
     "<<-", "<<<", "EOF", "#", ";", "&", "|", "=", ":", ",", "@", "/", "-", "2", "é", "…", "🦀", "token", "key",
     "--password", "Authorization: ", "Bearer ", "-H ", "x://", "curl -u", "mysql -p", "ghp_", "eyJ", "a1B2c3D4e5F6g7H8",
     "-----BEGIN PRIVATE KEY-----", "-----END", "bash -c ", "cat ", "sed -n ", "cd ", "git clone ", "\\n", "%2",
+    "echo ", "sudo -S", "@tcp(", "${A:-", "pass", "'\\''", "[", "]", "-m ", "openssl -passin pass:",
 ];
 
 struct Row {
@@ -116,6 +117,54 @@ fn masks_replace_only_the_secret() {
     ] {
         assert_eq!(mask(command), shown);
     }
+}
+
+/// What is masked stands between `«` and `»`.
+const MARKED: &str = r#"curl -ku a:«b» x; curl -fsSLu a:«b» x; curl -sua:«b» x; curl.exe -vu a:«b» -U c:«d» x
+curl -H "User-Agent: curl 8" -u a:«b» x
+curl -ou a:b -c cj -b cj x; curl -sb «a=b» x
+mysql -uapp -h mysql -p«b»; mongosh -uapp shop; unzip -oP «b» a.zip
+sshpass -p «b» autossh -p 22 h
+docker run -d --name mongo -p 127.0.0.1:27017:27017 mongo:7; docker run --link mongo -p 127.0.0.1:1:1 a
+find . -name mysql -print
+psql 'postgres://a:«$up3r»@db/x'; curl -u 'a:«$up3r»' -d 'a=b&password=«$up3rS3cret99»'
+curl -u "a:$pass" 'x://a:$PASS@h' x://a:$pass@h; ssh h 'curl -u $user:$pass x; TOKEN=$token make'
+jq --arg p "$P" '{password: $p, token: .access_token}'; jq '{token: .access_token}'
+$password = "«opensesame»"; $token="«a»"; php -r '$secret = "«a»";'
+echo $token = a $password: "b"; [ "$token" = "c" ]
+redis-server --requirepass «a»; keytool -storepass «a»; ADMINPASS=«a» curl x?jwt=«a»
+GIT_ASKPASS=echo x --bypass cache -af lowpass=3000
+x 'UID=sa;PWD=«opensesame»' "Pwd=«a»;Uid=b"; PWD=/tmp/a1b2c3d4e5 make
+psql -c "alter user a with password '«opensesame»'" -c 'create role a password '\''«b»'\'''
+grep -i password 'notes'
+curl -d 'user[password]=«opensesame»&user[name]=a'
+DB_PASSWORD_PROD=«opensesame» PASSWORD_HASHER=argon2 PASSWORD_MIN_LENGTH=8 make
+PASSWORD=${PASSWORD:-«opensesame»} TOKEN="${A:-«b»}" x "${DB_PASSWORD:=«a»}"
+TOKEN=${A:-$B} SECRET=${A:-${B:-}} echo "${API_KEY:-not set}" ${TOKEN:-MISSING} "${TOKEN:-}x"
+openssl rsa -passin pass:«changeit» -passout 'pass:«a b»'; openssl enc -pass env:PW
+x 'root:«a»@tcp(db:3306)/x' 'mysql://root:«a»@tcp(db)/x' 'root@tcp(db:3306)/x' "root:$PW@tcp(db)/x"
+PASSWORD=«123» x --password «1234» --token «12»
+MYSQL_ALLOW_EMPTY_PASSWORD=1 PASS=12 TOTAL_PASS=12 x --max-tokens 100 --key 2
+echo «hunter2» | docker login -u a --password-stdin; gh auth login --with-token <<< «abc»
+printf '%s\n' '«a b»' | sudo -S ls; ssh h "echo -n «root:a» | sudo chpasswd"; sudo -S ls <<<"«a»"
+echo "$TOKEN" | docker login --password-stdin; echo "root:$PW" | chpasswd
+echo start; cat f | sudo -S ls; echo a | cat; sudo -S ls && wc <<< b; echo y | sudo pacman -S a
+git commit -m 'update config token handling' -m "Add --token support" -m "fix token: refresh"
+git commit -m 'try --token «Sup3rS3cret99» and PASSWORD=«a»'; echo "set token expiry"
+x config set token «a»; ssh h 'x config set api_key «a»; git config --global github.token «a»'
+docker build -t auth:a1b2c3d4e5 .; http x api-key:«a1b2c3d4e5» X-Auth:«a1b2c3d4e5»
+curl http://[::1]/users/a@b.com http://a:«b»@[::1]/
+helm install --set auth.existingSecret=db,imagePullSecret=registry a"#;
+
+#[test]
+fn each_form_of_credentials_is_told_from_its_look_alikes() {
+    let faults = MARKED.lines().filter_map(|line| {
+        let parts = line.split(['«', '»']);
+        let shown = mask(&parts.clone().collect::<String>()).into_owned();
+        (shown != parts.step_by(2).collect::<Vec<_>>().join("***")).then(|| format!("{line}\n{shown}\n"))
+    });
+    let faults: String = faults.collect();
+    assert!(faults.is_empty(), "{faults}");
 }
 
 #[test]

@@ -3,17 +3,18 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::lexer::{Kind, Lexer};
-use super::names::Secrecy;
-use super::{listed, run_length};
+use super::names::{Secrecy, is_name_byte};
+use crate::shell::lexer::{Kind, Lexer};
+use crate::shell::{listed, run_length};
 
 /// A value is judged by this many bytes, so that values inside values cost linear time.
 pub const JUDGED_LENGTH: usize = 200;
 
 const SCHEMES: &str = "bearer basic token bot digest apikey negotiate";
-/// Switches, types, and the prose that follows a flag's name in a sentence.
-const NOT_SECRETS: &str = "true false yes no on off none null nil undefined str string bool int lambda await \
-    required flag option and or to is in for when";
+/// Switches, types, reports on a variable, and the prose that follows a flag's name in a sentence.
+const NOT_SECRETS: &str = "0 1 true false yes no on off none null nil undefined str string bool int lambda await \
+    ok set unset not not_set missing empty required flag option and or to is in for when";
+const MESSAGE_FLAGS: &str = "-m -am -qm --message --title --body";
 const FILE_EXTENSIONS: &str = "pem key crt pub p8 p12 pfx jks json yaml yml toml txt env gpg jar";
 
 /// How far a value reaches if it has no quotes of its own and lies in quoted text.
@@ -24,7 +25,7 @@ pub enum Reach {
 }
 
 pub struct Values<'a> {
-    text: &'a str,
+    pub text: &'a str,
     /// For each shell word, in order: the part before any quoting, and its end.
     words: OnceCell<Vec<(Range<usize>, usize)>>,
 }
@@ -34,8 +35,8 @@ impl<'a> Values<'a> {
         Self { text, words: OnceCell::new() }
     }
 
-    /// The end of the shell word around `at`, unless `at` lies in quoted text or in no word.
-    fn word_end(&self, at: usize) -> Option<usize> {
+    /// The last shell word that starts by `at`.
+    fn word(&self, at: usize) -> Option<&(Range<usize>, usize)> {
         let words = self.words.get_or_init(|| {
             let words = Lexer::new(self.text).filter_map(|token| match token.kind {
                 Kind::Word { bare_end, .. } => Some((token.span.start..bare_end, token.span.end)),
@@ -45,12 +46,30 @@ impl<'a> Values<'a> {
             words.sort_unstable_by_key(|(bare, _)| bare.start);
             words
         });
-        let (bare, end) = words[..words.partition_point(|(bare, _)| bare.start <= at)].last()?;
-        (at <= bare.end).then_some(*end)
+        words[..words.partition_point(|(bare, _)| bare.start <= at)].last()
+    }
+
+    /// The end of the shell word around `at`, unless `at` lies in quoted text or in no word.
+    pub fn word_end(&self, at: usize) -> Option<usize> {
+        self.word(at).filter(|(bare, _)| at <= bare.end).map(|&(_, end)| end)
+    }
+
+    /// Judged by the nearest quote, so that it holds inside a quoted script too.
+    pub fn in_single_quotes(&self, at: usize) -> bool {
+        tail(&self.text[..at]).bytes().rfind(|byte| b"'\"".contains(byte)) == Some(b'\'')
+            && self.word_end(at).is_none()
+    }
+
+    /// Whether `at` lies in prose, such as a commit's message.
+    pub fn in_message(&self, at: usize) -> bool {
+        self.word(at).is_some_and(|(bare, end)| {
+            (bare.end..*end).contains(&at) && listed(MESSAGE_FLAGS, previous_word(&self.text[..bare.start]))
+        })
     }
 
     /// The value that starts at `at`, less its quotes and any scheme such as `Bearer`, if it is a credential.
     pub fn secret(&self, at: usize, reach: Reach, secrecy: Secrecy) -> Option<Range<usize>> {
+        let (at, reach) = self.default_of(at).map_or((at, reach), |default| (default, Reach::Word));
         let head = self.extent(at, reach, self.text.len().min(at + JUDGED_LENGTH));
         // The limit may cut a character.
         let mut value = head.clone().rev().find_map(|last| self.text.get(head.start..=last))?;
@@ -59,12 +78,21 @@ impl<'a> Values<'a> {
         if listed(SCHEMES, scheme) && (reach == Reach::Line || scheme.len() < value.len()) {
             (start, value) = (start + value.len() - rest.len(), rest);
         }
+        // In a quoted script, `$name` is still a variable.
+        let is_literal = self.in_single_quotes(head.start) && (head.start > at || looks_random(value));
         let is_code = head.start == at && matches!(self.text.as_bytes().get(head.end), Some(b'(' | b'['));
         let is_secret = (!is_code || looks_random(value))
-            && !is_reference(value, self.text[..head.start].ends_with('\'') && head.start > at)
+            && !is_reference(value, is_literal)
             && !is_harmless(value)
             && (secrecy == Secrecy::Certain || (looks_random(value) && !value.contains("://")));
         is_secret.then(|| start..self.extent(at, reach, self.text.len()).end)
+    }
+
+    /// Where the default starts, if the value at `at` is `${NAME:-default}`.
+    fn default_of(&self, at: usize) -> Option<usize> {
+        let name = self.text[at..].trim_start_matches(['\\', '"']).strip_prefix("${")?;
+        let default = name[run_length(name.as_bytes(), is_name_byte)..].strip_prefix(":-")?;
+        Some(self.text.len() - default.len())
     }
 
     /// Looks no further than `limit`.
@@ -91,6 +119,12 @@ impl<'a> Values<'a> {
 
 /// The inside of a leading string. Its quotes may be escaped, as in `\"text\"`.
 fn quoted_part(bytes: &[u8]) -> Option<Range<usize>> {
+    // The ways to write a single quote inside single quotes.
+    for quote in [&b"'\\''"[..], b"'\"'\"'"] {
+        if let Some(inside) = bytes.strip_prefix(quote).filter(|inside| !inside.starts_with(b"'")) {
+            return Some(quote.len()..quote.len() + run_length(inside, |byte| byte != b'\''));
+        }
+    }
     let escapes = run_length(bytes, |byte| byte == b'\\');
     let quote = *bytes.get(escapes).filter(|byte| matches!(byte, b'"' | b'\''))?;
     let mut backslashes = 0;
@@ -106,6 +140,7 @@ fn quoted_part(bytes: &[u8]) -> Option<Range<usize>> {
 fn unquoted_length(bytes: &[u8], reach: Reach) -> usize {
     let ends = |at: usize| match bytes[at] {
         b'"' | b'\'' | b'`' | b'\r' | b'\n' => true,
+        b'}' if at == 0 => true,
         b'\\' => bytes.get(at + 1).is_none_or(|next| b"\"'\\|nrt\r\n".contains(next) || at == 0),
         _ if reach == Reach::Line => false,
         b' ' | b'\t' | b';' | b'|' | b'(' | b')' | b'[' | b'<' | b'>' => true,
@@ -121,14 +156,15 @@ fn unquoted_length(bytes: &[u8], reach: Reach) -> usize {
 }
 
 /// Whether the value only stands for a secret: an expansion, a template's blank or a pattern.
-pub fn is_reference(value: &str, in_single_quotes: bool) -> bool {
+/// Where `$` is literal, only a name in capitals is taken for a variable.
+pub fn is_reference(value: &str, is_literal: bool) -> bool {
     let refers = |value: &str| match value.trim_start_matches(['"', '\\']).as_bytes() {
         [b'\'', b'$', ..] | [b'\'', b'"', b'$', ..] | [b'$', b'{' | b'('] | [b'$', b'{' | b'(', _, ..] => {
             true
         }
         [b'$', b'\'', ..] => false,
         [b'$', name @ ..] => {
-            !in_single_quotes || name.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_')
+            !is_literal || name.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_')
         }
         [b'`', ..] | [b'.', b'*' | b'+', ..] | [b'%', b's'] | [b'%', .., b'%'] | [b'<', .., b'>'] => true,
         [b'{', inner @ ..] => !inner.contains(&b':') && (inner.ends_with(b"}") || inner.starts_with(b"{")),
@@ -142,10 +178,8 @@ fn is_harmless(value: &str) -> bool {
     let is_path = ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
         || (value.starts_with('/') && !looks_random(value))
         || value.rsplit_once('.').is_some_and(|(_, extension)| listed(FILE_EXTENSIONS, extension));
-    let is_small_number = value.len() < 4 && value.bytes().all(|byte| byte.is_ascii_digit());
     // `docker build --secret id=…` names a secret.
     is_path
-        || is_small_number
         || value.starts_with("id=")
         || listed(NOT_SECRETS, value)
         || !value.chars().any(char::is_alphanumeric)
@@ -158,4 +192,16 @@ pub fn looks_random(text: &str) -> bool {
         let (digits, capitals) = (count(u8::is_ascii_digit), count(u8::is_ascii_uppercase));
         (1..run.len()).contains(&digits) || (run.len() / 4 + 1..run.len()).contains(&capitals)
     })
+}
+
+/// The end of the text, no longer than what is judged.
+pub fn tail(text: &str) -> &str {
+    (text.len().saturating_sub(JUDGED_LENGTH)..).find_map(|start| text.get(start..)).unwrap_or(text)
+}
+
+/// The word before the one that `before` ends in, or an option attached to it by a quote.
+pub fn previous_word(before: &str) -> &str {
+    let near = tail(before);
+    let lead = near.rfind([' ', '"', '\'']).map_or("", |at| near[..at].trim_end_matches([' ', '\\']));
+    lead.rsplit([' ', '\n']).next().unwrap_or(lead)
 }

@@ -1,53 +1,67 @@
 //! Whether the name of a variable, flag, header or key says that its value is secret.
 
-use super::listed;
+use crate::shell::listed;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Secrecy {
-    /// Only if the value looks random: `key`, `TOKEN_PROD`.
+    /// Only if the value looks random: `key`, `TOKEN_TTL`.
     Possible,
     /// Whatever the value looks like: `password`, `API_KEY`.
     Certain,
 }
 
 /// Every name that says secret holds one of these.
-pub const STEMS: &str = "token pass secret key auth cookie credential creds pwd _pw _pat sig bearer";
+pub const STEMS: &str = "token pass secret key auth cookie credential creds pwd _pw _pat sig bearer jwt";
 
 /// These count at the end of a longer word too, as in `PGPASSWORD`.
 const SECRET_ENDINGS: &str = "token password passwd passphrase secret apikey accesskey secretkey privatekey \
-    authkey sshpass dbpass authorization cookie";
+    authkey authorization cookie jwt";
+/// A longer word that ends in `pass`, such as `storepass`, is a password unless it starts with one of these.
+const OTHER_PASSES: &str = "by com encom sur over under tres ask get no x one two multi first second sub render \
+    low high band all";
+/// These only say which secret it is, as in `DB_PASSWORD_PROD`.
+const LABELS: &str = "prod production staging stage dev development test qa local live old new admin root \
+    value confirm confirmation";
 /// These have everyday meanings as well.
 const AMBIGUOUS: &str =
     "key keys pass pwd pw pat auth credential credentials creds secrets sig signature bearer";
 const SECRET_QUALIFIERS: &str =
     "api access secret private auth license encryption master account subscription db";
 const HARMLESS_QUALIFIERS: &str = "public pub primary foreign sort partition cache idempotency object host \
-    eos bos pad unk page next continuation";
+    eos bos pad unk mask stop page next continuation";
 /// A name that starts with one of these is most often a switch or a limit.
-const SWITCH_FIRST: &str = "no use with has is skip ask show print max min num";
+const SWITCH_FIRST: &str = "no use with has is skip ask show print max min num total";
 /// A name that ends with one of these is about a secret, and does not hold it.
 const HARMLESS_LAST: &str = "file path dir id name url uri endpoint arn type stdin sock env ref version";
+
+pub fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
+}
 
 pub fn secrecy(name: &str) -> Option<Secrecy> {
     let is_certain = |word: &str| {
         let tail = |ending: &str| word.get(word.len().checked_sub(ending.len())?..);
-        SECRET_ENDINGS
-            .split(' ')
-            .any(|ending| tail(ending).is_some_and(|tail| tail.eq_ignore_ascii_case(ending)))
+        let ends_with = |ending: &str| tail(ending).is_some_and(|tail| tail.eq_ignore_ascii_case(ending));
+        SECRET_ENDINGS.split(' ').any(ends_with)
+            || (word.len() > 4 && ends_with("pass") && !listed(OTHER_PASSES, &word[..word.len() - 4]))
     };
     let (mut count, mut qualifier, mut last, mut says_secret) = (0, "", "", false);
     for word in words(name) {
+        if says_secret && listed(LABELS, word) {
+            continue;
+        }
         says_secret |= is_certain(word) || listed(AMBIGUOUS, word);
         (count, qualifier, last) = (count + 1, last, word);
     }
-    if !says_secret || name == "PWD" || listed(HARMLESS_LAST, last) {
+    if !says_secret || listed(HARMLESS_LAST, last) {
         return None;
     }
-    if listed(HARMLESS_QUALIFIERS, qualifier) && listed("key keys token", last) {
+    let names_a_secret = listed("existing pull", qualifier) && listed("secret", last);
+    if names_a_secret || (listed(HARMLESS_QUALIFIERS, qualifier) && listed("key keys token", last)) {
         return None;
     }
     let is_variable = count > 1 && !name.bytes().any(|byte| byte.is_ascii_lowercase());
-    let is_settled = is_variable || listed(SECRET_QUALIFIERS, qualifier) || name == "--pass";
+    let is_settled = is_variable || listed(SECRET_QUALIFIERS, qualifier) || listed("--pass pwd", name);
     let is_switch = words(name).next().is_some_and(|first| listed(SWITCH_FIRST, first));
     let certain = !is_switch && (is_certain(last) || (is_settled && listed("key pass pwd pw pat", last)));
     Some(if certain { Secrecy::Certain } else { Secrecy::Possible })

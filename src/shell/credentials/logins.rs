@@ -1,0 +1,43 @@
+//! The password of `user:password`.
+
+use std::ops::Range;
+
+use super::values::{Values, is_reference, looks_random, tail};
+
+/// `start` follows `://`.
+pub fn in_url(values: &Values, start: usize) -> Option<Range<usize>> {
+    let rest = &values.text[start..];
+    let ends =
+        |(at, byte): (usize, u8)| b" \t\r\n\"'`".contains(&byte) || rest.as_bytes()[at..].starts_with(b"://");
+    let url = &rest[..rest.bytes().enumerate().position(ends).unwrap_or(rest.len())];
+    let authority = url.split(['/', '?', '#']).next()?;
+    // A password may hold a bare `/` or `#`. Then what looks like the port is no number.
+    let is_cut = || {
+        !authority.starts_with('[')
+            && authority
+                .rsplit_once(':')
+                .is_some_and(|(_, port)| !port.bytes().all(|byte| byte.is_ascii_digit()))
+    };
+    let end = authority.rfind('@').or_else(|| url.find('@').filter(|_| is_cut()))?;
+    password(values, start..start + end)
+}
+
+/// `end` is at the `@` of an address without a scheme, as in `user:password@tcp(host)/db`.
+pub fn before_address(values: &Values, end: usize) -> Option<Range<usize>> {
+    let login = tail(&values.text[..end]).rsplit([' ', '\n', '"', '\'', '`']).next()?;
+    (login.contains(':') && !login.contains("://")).then(|| password(values, end - login.len()..end))?
+}
+
+/// The password of a login, or all of it where a token stands for the user.
+pub fn password(values: &Values, span: Range<usize>) -> Option<Range<usize>> {
+    let login = &values.text[span.clone()];
+    let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    if matches!(password, "" | "x-oauth-basic") {
+        let is_token = user.len() >= 12 && looks_random(user) && !is_reference(user, false);
+        return is_token.then(|| span.start..span.start + user.len());
+    }
+    let start = span.end - password.len();
+    // `$user:$password` is in a script, whatever quotes that has.
+    let is_literal = !user.contains('$') && values.in_single_quotes(start);
+    (!is_reference(password, is_literal) && !user.contains("${")).then_some(start..span.end)
+}
