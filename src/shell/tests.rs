@@ -136,7 +136,8 @@ redis-server --requirepass «a»; keytool -storepass «a»; ADMINPASS=«a» curl
 GIT_ASKPASS=echo x --bypass cache -af lowpass=3000
 x 'UID=sa;PWD=«opensesame»' "Pwd=«a»;Uid=b"; PWD=/tmp/a1b2c3d4e5 make
 psql -c "alter user a with password '«opensesame»'" -c 'create role a password '\''«b»'\'''
-grep -i password 'notes'
+grep -i password 'notes'; grep "password '" notes
+wget x/a.zip -P downloads; x --cls-token 101 --cost-per-token 3; ./mysql -p«a»
 curl -d 'user[password]=«opensesame»&user[name]=a'
 DB_PASSWORD_PROD=«opensesame» PASSWORD_HASHER=argon2 PASSWORD_MIN_LENGTH=8 make
 PASSWORD=${PASSWORD:-«opensesame»} TOKEN="${A:-«b»}" x "${DB_PASSWORD:=«a»}"
@@ -154,6 +155,9 @@ git commit -m 'try --token «Sup3rS3cret99» and PASSWORD=«a»'; echo "set toke
 x config set token «a»; ssh h 'x config set api_key «a»; git config --global github.token «a»'
 docker build -t auth:a1b2c3d4e5 .; http x api-key:«a1b2c3d4e5» X-Auth:«a1b2c3d4e5»
 curl http://[::1]/users/a@b.com http://a:«b»@[::1]/
+node -e "get({Authorization:'Bearer «a»'})"; git -c http.extraheader="AUTHORIZATION: basic «a»" fetch
+redis-cli AUTH «Sup3rS3cret99»; ngrok authtoken «Sup3rS3cret99»; netlify env:set API_KEY «a»
+ssh-keygen -N «a» -f id; ssh-keygen -N '' -f id; curl --oauth2-bearer «a» x
 helm install --set auth.existingSecret=db,imagePullSecret=registry a"#;
 
 #[test]

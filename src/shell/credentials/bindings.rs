@@ -90,18 +90,19 @@ impl<'a> Binding<'a> {
             return self.unless_in_message();
         }
         // `config set token value`. In quotes, a plain word is more likely part of a sentence.
-        if listed("set setx setenv config --global -x -gx", previous_word(self.before)) {
+        if listed("set env:set setx setenv config --global -x -gx", previous_word(self.before)) {
             let is_plain =
                 self.name.bytes().all(|byte| byte.is_ascii_lowercase()) && self.before.ends_with(' ');
             return if is_plain && self.is_in_quotes() { RANDOM_WORD } else { self.unless_in_message() };
         }
-        // SQL's `password 'value'`, but not `grep password 'file'`.
+        // SQL's `password 'value'`, but not `grep password 'file'` or `grep "password '" file`.
         let is_sql =
             self.name == "PASSWORD" || (self.name.eq_ignore_ascii_case("password") && self.is_in_quotes());
-        if is_sql && self.value.starts_with('\'') {
+        if is_sql && self.value.starts_with('\'') && !self.value.starts_with("'\" ") {
             return self.unless_in_message();
         }
-        RANDOM_WORD.filter(|_| listed("password bearer", self.name))
+        // `password value`, and Redis's `AUTH value`.
+        RANDOM_WORD.filter(|_| listed("password bearer authtoken", self.name) || self.name == "AUTH")
     }
 
     fn after_equals(&self) -> Option<Trust> {
@@ -129,14 +130,16 @@ impl<'a> Binding<'a> {
         if lead == "-H" || lead.starts_with("--header") {
             return LINE;
         }
-        // `Authorization: Bearer value`, wherever it stands.
-        if listed("authorization proxy-authorization cookie", self.name) {
-            let has_scheme = self.value.starts_with("Bearer ") || self.value.starts_with("Basic ");
-            return if has_scheme { LINE } else { RANDOM_LINE };
-        }
         // `token: "value"`
         if self.is_quoted() {
             return WORD;
+        }
+        // `Authorization: Bearer value`, wherever it stands.
+        if listed("authorization proxy-authorization cookie", self.name) {
+            let has_scheme = ["Bearer ", "bearer ", "Basic ", "basic "]
+                .iter()
+                .any(|scheme| self.value.starts_with(scheme));
+            return if has_scheme { LINE } else { RANDOM_LINE };
         }
         let bytes = self.value.bytes().take(JUDGED_LENGTH);
         let word = &self.value.as_bytes()[..bytes.take_while(|byte| !b" \r\n\"'\\".contains(byte)).count()];

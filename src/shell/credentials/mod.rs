@@ -31,7 +31,8 @@ enum Rule {
 struct Cues {
     rules: Vec<(&'static str, Rule)>,
     /// For each of a cue's first four bytes: bit `n % 64` is set where cue `n` allows that byte.
-    allowed: [[u64; 256]; 4],
+    /// Boxed, or the static's empty room would take 8 KB of the binary.
+    allowed: Box<[[u64; 256]; 4]>,
 }
 
 static CUES: LazyLock<Cues> = LazyLock::new(|| {
@@ -42,7 +43,7 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
     for program in &PROGRAMS {
         rules.extend(program.names.split(',').map(|name| (name, Rule::Program(program))));
     }
-    let mut allowed = [[0; 256]; 4];
+    let mut allowed = Box::new([[0; 256]; 4]);
     for (index, (cue, _)) in rules.iter().enumerate() {
         for (place, table) in allowed.iter_mut().enumerate() {
             match cue.as_bytes().get(place) {
@@ -61,14 +62,24 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
 fn next_cue(text: &[u8], from: usize, allowed: &[[u64; 256]; 4]) -> Option<(usize, u64)> {
     // The cues whose first one, two and three bytes end at the last byte.
     let mut begun = [0; 3];
-    for (last, &byte) in text.iter().enumerate().skip(from) {
-        let [first, second, third, fourth] = [0, 1, 2, 3].map(|place| allowed[place][usize::from(byte)]);
-        if begun[2] & fourth != 0 {
-            return Some((last - 3, begun[2] & fourth));
+    let mut scan = |start: usize, bytes: &[u8]| {
+        for (offset, &byte) in bytes.iter().enumerate() {
+            let [first, second, third, fourth] = [0, 1, 2, 3].map(|place| allowed[place][usize::from(byte)]);
+            if begun[2] & fourth != 0 {
+                return Some((start + offset - 3, begun[2] & fourth));
+            }
+            begun = [first, begun[0] & second, begun[1] & third];
         }
-        begun = [first, begun[0] & second, begun[1] & third];
+        None
+    };
+    // Blocks of a fixed size let the compiler unroll the loop.
+    let (blocks, rest) = text[from..].as_chunks::<6>();
+    for (index, block) in blocks.iter().enumerate() {
+        if let Some(cue) = scan(from + index * block.len(), block) {
+            return Some(cue);
+        }
     }
-    None
+    scan(text.len() - rest.len(), rest)
 }
 
 pub fn find(text: &str) -> Vec<Range<usize>> {

@@ -28,7 +28,7 @@ const AMBIGUOUS: &str =
 const SECRET_QUALIFIERS: &str =
     "api access secret private auth license encryption master account subscription db";
 const HARMLESS_QUALIFIERS: &str = "public pub primary foreign sort partition cache idempotency object host \
-    eos bos pad unk mask stop page next continuation";
+    eos bos pad unk mask cls sep start end stop per page next continuation";
 /// A name that starts with one of these is most often a switch or a limit.
 const SWITCH_FIRST: &str = "no use with has is skip ask show print max min num total";
 /// A name that ends with one of these is about a secret, and does not hold it.

@@ -37,13 +37,13 @@ const fn program(
     Program { names, switches, flags }
 }
 
-pub static PROGRAMS: [Program; 11] = {
+pub static PROGRAMS: [Program; 12] = {
     use Argument::*;
     [
         program(
             "curl",
             "#012346aBfgGiIjJklLnNOpqRsSvZ",
-            &[("-u -U --user --proxy-user", Login), ("-b", Cookie)],
+            &[("-u -U --user --proxy-user", Login), ("-b", Cookie), ("--oauth2-bearer", Password)],
         ),
         program("http,https", "fFjv", &[("-a --auth", Login)]),
         program("mysql,mysqldump,mysqladmin,mariadb,mariadb-dump,7z", "ABNstv", &[("-p", Attached)]),
@@ -60,6 +60,7 @@ pub static PROGRAMS: [Program; 11] = {
         program("redis-cli,valkey-cli", "c", &[("-a", Password)]),
         program("sqlcmd,zip,unzip,mosquitto_pub,mosquitto_sub", "09ejoqr", &[("-P", Password)]),
         program("ldapsearch,ldapadd,ldapmodify", "cLvxZ", &[("-w", Password)]),
+        program("ssh-keygen", "pq", &[("-N -P", Password)]),
         program("openssl", "", &[("-pass -passin -passout", Source)]),
         program("gh secret set", "", &[("-b --body", Password)]),
         program("IDENTIFIED,identified", "", &[("BY by", Password)]),
@@ -74,9 +75,10 @@ impl Program {
     pub fn find(&self, values: &Values, name: &str, at: usize, found: &mut Vec<Range<usize>>) {
         let (before, after) = (&values.text[..at], &values.text[at + name.len()..]);
         let Some(rest) = after.strip_prefix(".exe").unwrap_or(after).strip_prefix(' ') else { return };
-        let is_folder = before.ends_with('/') && !before.ends_with("bin/");
+        // `lib/mysql`, `a.zip` and `--name mongo` run nothing.
+        let is_path = before.ends_with(['/', '.']) && !before.ends_with("bin/") && !before.ends_with("./");
         let lead = previous_word(before);
-        if is_folder || (lead.starts_with('-') && lead.ends_with("name")) {
+        if is_path || (lead.starts_with('-') && lead.ends_with("name")) {
             return;
         }
         let start = values.text.len() - rest.len();
