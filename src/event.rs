@@ -127,7 +127,7 @@ impl Origin {
 
 impl Outcome {
     pub fn failed(self) -> bool {
-        self.status.is_some_and(|status| status != Status::Ok)
+        self.status.is_some_and(Status::is_failure)
     }
 }
 

@@ -175,6 +175,12 @@ crate::named! {
     pub enum WaitingFor { Approval = "approval", Question = "question", Dialog = "dialog" }
 }
 
+impl Status {
+    pub fn is_failure(self) -> bool {
+        self != Status::Ok
+    }
+}
+
 impl Call {
     pub fn new(id: String, tool: String, action: Action) -> Call {
         Call { key: Key::from(&id), id, tool, action, patience: None }
@@ -238,6 +244,6 @@ impl End {
     }
 
     pub fn failed(&self) -> bool {
-        self.status.is_some_and(|status| status != Status::Ok)
+        self.status.is_some_and(Status::is_failure)
     }
 }

@@ -134,14 +134,24 @@ impl Decoder for Copilot {
                 self.subagents.take(actor);
                 facts.push(Fact::TurnEnded(Status::Ok, None));
             }
-            _ => {
+            "session.shutdown" => {
+                self.has_shut_down = true;
+                facts.push(Fact::Exited);
+            }
+            "session.resume" => {
                 // A process that was killed left its turn open.
-                let was_killed = !std::mem::replace(&mut self.has_shut_down, kind == "session.shutdown");
-                if kind == "session.resume" && was_killed && !data.get("sessionWasActive").is_true() {
+                if !std::mem::take(&mut self.has_shut_down) && !data.get("sessionWasActive").is_true() {
                     self.abort(facts);
                 }
-                session(kind, data, facts);
+                locate(data, facts);
             }
+            "session.start" | "session.context_changed" => locate(data, facts),
+            "session.error" => facts.push(Fact::ApiFailed(data.get("statusCode").int())),
+            "session.compaction_complete" if data.get("success").is_true() => {
+                let [before, after] = data.fields(["preCompactionTokens", "postCompactionTokens"]);
+                facts.push(Fact::Compacted { tokens_dropped: tokens_dropped(before, after) });
+            }
+            _ => {}
         }
     }
 }
@@ -252,21 +262,10 @@ impl Copilot {
     }
 }
 
-fn session(kind: &str, data: Value, facts: &mut Facts) {
-    match kind {
-        "session.start" | "session.resume" | "session.context_changed" => {
-            let [context, version] = data.fields(["context", "copilotVersion"]);
-            facts.extend(path(context.or(data).get("cwd")).map(Fact::Directory));
-            facts.extend(version.text().keep(Kept::Name).map(Fact::Version));
-        }
-        "session.error" => facts.push(Fact::ApiFailed(data.get("statusCode").int())),
-        "session.compaction_complete" if data.get("success").is_true() => {
-            let [before, after] = data.fields(["preCompactionTokens", "postCompactionTokens"]);
-            facts.push(Fact::Compacted { tokens_dropped: tokens_dropped(before, after) });
-        }
-        "session.shutdown" => facts.push(Fact::Exited),
-        _ => {}
-    }
+fn locate(data: Value, facts: &mut Facts) {
+    let [context, version] = data.fields(["context", "copilotVersion"]);
+    facts.extend(path(context.or(data).get("cwd")).map(Fact::Directory));
+    facts.extend(version.text().keep(Kept::Name).map(Fact::Version));
 }
 
 /// The shell's id, if a result's last line says that its command goes on.

@@ -2,7 +2,7 @@
 
 use super::{
     Agent, Companion, Decoder, Facts, Role, command, http_status, id, new_call, path, plain_tool, stem,
-    tool_name, unknown,
+    text_of, tool_name, unknown,
 };
 use crate::fact::{Action, Call, Change, ChangeKind, End, Fact, Status, Subagent, WaitingFor};
 use crate::hash::Key;
@@ -83,7 +83,7 @@ impl Decoder for Gemini {
         }
         facts.extend(self.short_id.take().map(Fact::Session));
         let place @ (at, key) = (at.text().time(), own_id.text().hash());
-        let text = if content.is_text() { content.text() } else { content.first().get("text").text() };
+        let text = text_of(content);
         let is_context = kind.text().is("user") && text.starts_with("<session_context>");
         let goes_on = self.copying.zip(at).is_some_and(|(last, at)| at.since(last) < BURST);
         self.copying = at.filter(|_| goes_on || is_context && !own_id.text().is(OPENING_CONTEXT));

@@ -135,6 +135,11 @@ fn plain_tool(name: Value, known: &[&'static str], is_mcp: bool, facts: &mut Fac
     None
 }
 
+/// A message's content is a string, or blocks of which the first has the text.
+fn text_of(content: Value) -> Text {
+    if content.is_text() { content.text() } else { content.first().get("text").text() }
+}
+
 /// Where an agent appends a verdict to a command's output.
 fn last_line(output: Text) -> Text {
     output.tail(1024).lines().last().unwrap_or_default()

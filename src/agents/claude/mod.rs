@@ -4,7 +4,7 @@ mod sidecar;
 mod tools;
 
 use super::{
-    Agent, Companion, Decoder, Facts, Repeated, Role, id, key, millis, stem, tokens_dropped, unknown,
+    Agent, Companion, Decoder, Facts, Repeated, Role, id, key, millis, stem, text_of, tokens_dropped, unknown,
 };
 use crate::fact::{Fact, Status, Subagent};
 use crate::json::{Kept, Text, Value};
@@ -260,9 +260,4 @@ fn system(record: Value, facts: &mut Facts) {
         Some(_) if record.get("content").text().starts_with("<command-") => facts.push(Fact::Typed),
         _ => {}
     }
-}
-
-/// Content is a string, or blocks of which the first has the text.
-fn text_of(content: Value) -> Text {
-    if content.is_text() { content.text() } else { content.first().get("text").text() }
 }

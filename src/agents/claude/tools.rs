@@ -1,10 +1,9 @@
 //! Claude Code's calls, their results, and the notices that end work in the background.
 
-use super::text_of;
-use crate::agents::{Counter, Facts, id, key, path, tool_name, unknown};
+use crate::agents::{Counter, Facts, command, id, key, new_call, path, plain_tool, text_of};
 use crate::fact::{Action, Blame, Call, Change, ChangeKind, End, Fact, Status, WaitingFor};
 use crate::hash::Key;
-use crate::json::{Kept, Text, Value};
+use crate::json::{Text, Value};
 use crate::recent::Recent;
 
 /// Tools that neither run a command nor touch a file.
@@ -26,31 +25,25 @@ const REFUSALS: &[&str] = &[
 
 pub fn call(block: Value, facts: &mut Facts) -> Call {
     let [call, name, input] = block.hot_fields(["id", "name", "input"]);
-    let tool = tool_name(name);
-    let action = match tool.as_str() {
-        "Bash" | "PowerShell" | "Monitor" => {
-            input.get("command").text().keep(Kept::Command).map(Action::command)
-        }
+    let mut call = new_call(call, name, None);
+    let edit = |field, kind| {
+        path(input.get(field)).map(|path| Action::Edit(Box::new(Change { path, kind, ..Change::default() })))
+    };
+    let action = match call.tool.as_str() {
+        "Bash" | "PowerShell" | "Monitor" => command(input.get("command")),
         "Read" => path(input.get("file_path")).map(Action::Read),
-        "Write" | "Edit" | "MultiEdit" => path(input.get("file_path")).map(Action::edit),
-        "NotebookEdit" => path(input.get("notebook_path")).map(Action::edit),
+        // Only its result can say whether the file was there.
+        "Write" => edit("file_path", None),
+        "Edit" if input.get("old_string").text().is_empty() => edit("file_path", Some(ChangeKind::Create)),
+        "Edit" | "MultiEdit" => edit("file_path", Some(ChangeKind::Edit)),
+        "NotebookEdit" => edit("notebook_path", Some(ChangeKind::Edit)),
         "Agent" | "Task" | "Workflow" => Some(Action::Delegate),
         "AskUserQuestion" => Some(Action::Ask(WaitingFor::Question)),
         "ExitPlanMode" => Some(Action::Ask(WaitingFor::Approval)),
-        other => {
-            facts.extend(
-                (!PLAIN_TOOLS.contains(&other) && !other.starts_with("mcp__")).then(|| unknown("tool", name)),
-            );
-            None
-        }
+        other => plain_tool(name, PLAIN_TOOLS, other.starts_with("mcp__"), facts),
     };
-    let mut action = action.unwrap_or(Action::Other);
-    // Only `Write` can succeed without saying whether the file was there.
-    if let (Action::Edit(change), false) = (&mut action, tool == "Write") {
-        let creates = tool == "Edit" && input.get("old_string").text().is_empty();
-        change.kind = Some(if creates { ChangeKind::Create } else { ChangeKind::Edit });
-    }
-    Call::new(id(call).unwrap_or_default(), tool, action)
+    call.action = action.unwrap_or(Action::Other);
+    call
 }
 
 #[derive(Default)]
