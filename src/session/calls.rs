@@ -1,9 +1,8 @@
 //! Pairs calls with their results, and gives the events of both.
 
 use super::demand::Events;
-use super::state::{OpenCall, Pending};
 use crate::event::{Origin, Outcome, Stage, What};
-use crate::fact::{Action, Blame, Call, Change, End, Fact, Status, WaitingFor};
+use crate::fact::{Action, Blame, Call, Change, End, Fact, Status};
 use crate::hash::Key;
 use crate::recent::Recent;
 use crate::time::Time;
@@ -25,16 +24,16 @@ pub struct Scene<'a> {
 
 /// A call or a command that has begun. Its later events take their ids and their origin from here.
 #[derive(Clone)]
-struct Begun {
-    call: Arc<Call>,
+pub struct Begun {
+    pub call: Arc<Call>,
     id: Key,
     origin: Arc<Origin>,
     key: u64,
-    at: Time,
+    pub at: Time,
     turn: u64,
     /// When it was approved, if the log says.
-    approved: Option<Time>,
-    asked: Option<Time>,
+    pub approved: Option<Time>,
+    pub asked: Option<Time>,
     in_background: bool,
 }
 
@@ -182,33 +181,15 @@ impl Calls {
     }
 
     /// The calls of this turn that await their result.
-    pub fn pending(&self, turn: u64) -> Pending {
-        let open = || self.calls.values().filter(|begun| begun.turn == turn && !begun.in_background);
-        let describe = |begun: &Begun, since: Time| {
-            // A script is better known by the commands in it.
-            let inside = self.commands.values().filter(|command| command.call.id == begun.call.id);
-            let commands: Vec<_> = inside.filter_map(|command| command.call.command()).collect();
-            OpenCall {
-                label: if commands.is_empty() { begun.call.label() } else { commands.join("; ") },
-                since,
-            }
-        };
-        let own_work = || open().filter(|begun| !matches!(begun.call.action, Action::Delegate));
-        let unapproved = own_work().find(|begun| begun.approved.is_none());
-        let asking = open().find_map(|begun| match (begun.asked, &begun.call.action) {
-            (Some(at), _) => Some((WaitingFor::Approval, describe(begun, at))),
-            (_, &Action::Ask(what)) if begun.approved.is_none() => Some((what, describe(begun, begun.at))),
-            _ => None,
-        });
-        // Results may be written together, so silence means nothing until the slowest call is overdue.
-        let deadlines: Option<Vec<Time>> =
-            open().map(|begun| Some(begun.at + begun.call.patience?)).collect();
-        Pending {
-            newest: own_work().next_back().or(open().next_back()).map(|begun| describe(begun, begun.at)),
-            unapproved: unapproved.map(|begun| describe(begun, begun.at)),
-            asking,
-            overdue_at: deadlines.and_then(|deadlines| deadlines.into_iter().max()),
-        }
+    pub fn open(&self, turn: u64) -> impl DoubleEndedIterator<Item = &Begun> {
+        self.calls.values().filter(move |begun| begun.turn == turn && !begun.in_background)
+    }
+
+    /// A script is better known by the commands in it.
+    pub fn label(&self, begun: &Begun) -> String {
+        let inside = self.commands.values().filter(|command| command.call.id == begun.call.id);
+        let commands: Vec<_> = inside.filter_map(|command| command.call.command()).collect();
+        if commands.is_empty() { begun.call.label() } else { commands.join("; ") }
     }
 }
 

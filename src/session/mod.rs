@@ -5,6 +5,7 @@ mod changes;
 mod demand;
 mod kin;
 mod shown;
+mod standing;
 mod state;
 mod tracker;
 
@@ -12,5 +13,6 @@ pub use changes::Changes;
 pub use demand::{Demand, Events};
 pub use kin::{Kin, Spawn};
 pub use shown::Shown;
-pub use state::{Evidence, Life, Row, Standing, judge};
+pub use standing::Standing;
+pub use state::{Evidence, Life, Row, judge};
 pub use tracker::{Census, Tracker};

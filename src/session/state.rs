@@ -1,60 +1,11 @@
 //! A session's state, from its logs' facts, its process and a clock. It claims no more than that evidence.
 
+use super::standing::{OpenCall, Pending, REPLY_SETTLES, Standing, Turn};
 use crate::event::{Origin, State, What};
 use crate::fact::{Claim, Status, WaitingFor, Word};
 use crate::time::{DAY, Time};
 use std::sync::Arc;
 use std::time::Duration;
-
-/// Where no record ends a turn, a reply with nothing after it for this long probably did.
-pub const REPLY_SETTLES: Duration = Duration::from_secs(10);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Turn {
-    Open,
-    /// Open, unless the last reply ended it.
-    Replied,
-    Over(Status),
-}
-
-/// Where the session itself, or one subagent, stands at the end of a log.
-#[derive(Clone, Debug)]
-pub struct Standing {
-    pub origin: Arc<Origin>,
-    pub turn: Turn,
-    /// When the turn began or ended.
-    pub since: Time,
-    /// Its last action, by the log's clock.
-    pub active: Time,
-    /// The log's last change, by this machine's clock.
-    pub touched: Time,
-    /// How long a reply must be the last word to count as the turn's end.
-    pub replies_settle: Duration,
-    pub unattended: bool,
-    pub exited: bool,
-    pub calls: Pending,
-    /// Calls whose subagents were cut short, and when.
-    pub stopped: Vec<(String, Time)>,
-    pub failure: Option<What>,
-}
-
-/// The calls of an open turn that await their result.
-#[derive(Clone, Debug, Default)]
-pub struct Pending {
-    pub newest: Option<OpenCall>,
-    /// The one that an approval would be about.
-    pub unapproved: Option<OpenCall>,
-    /// One that the log says waits for a person.
-    pub asking: Option<(WaitingFor, OpenCall)>,
-    /// When all would have answered if nobody were being asked.
-    pub overdue_at: Option<Time>,
-}
-
-#[derive(Clone, Debug)]
-pub struct OpenCall {
-    pub label: String,
-    pub since: Time,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Life {
@@ -101,125 +52,166 @@ impl Row {
             (None, call) => call.clone().unwrap_or_default(),
         }
     }
-}
 
-impl Standing {
-    fn is_working(&self, now: Time) -> bool {
-        self.turn == Turn::Open || self.turn == Turn::Replied && now.since(self.active) < self.replies_settle
-    }
-
-    /// Whether it is still worth a row, or a thought, with no process to speak for it.
-    pub fn matters(&self, now: Time, stale: Duration) -> bool {
-        let silent = now.since(self.touched);
-        silent <= stale || silent <= DAY && self.turn == Turn::Open
+    fn waiting(self, what: WaitingFor, call: Option<&OpenCall>, since: Time, certain: bool) -> Row {
+        let current = call.map(|call| call.label.clone());
+        Row { state: State::Waiting, waiting_for: Some(what), current, since, certain, ..self }
     }
 }
 
 /// The session's row, if it is to be listed.
 pub fn judge(evidence: Evidence, now: Time, stale: Duration) -> Option<Row> {
-    let Evidence { origin, standings, claim, listed_from } = evidence;
-    let own = standings.iter().copied().filter(|it| it.origin.subagent.is_none()).max_by_key(|it| it.active);
-    let written = claim.and_then(|(claim, _)| claim.written);
-    let touched = standings.iter().map(|it| it.touched).chain(written).max();
-    let silent = touched.is_none_or(|touched| now.since(touched) > stale);
-    let life = match claim.map(|(_, life)| life) {
-        Some(Life::Alive) => Life::Alive,
-        _ if own.is_some_and(|own| own.exited) => Life::Dead,
-        other => other.unwrap_or(Life::Unknown),
-    };
-    // A process that is gone speaks only if it had nothing more to do.
-    let word = claim.and_then(|(claim, _)| claim.word).filter(|&(word, at)| match (life, word) {
-        (Life::Alive, _) => true,
-        (Life::Unknown, Word::Waiting(_)) | (_, Word::Idle) => {
-            own.is_none_or(|own| own.active <= at + REPLY_SETTLES)
-        }
-        (Life::Unknown, Word::Busy) => !silent,
-        (Life::Dead, _) => false,
-    });
-    let said_idle = matches!(word, Some((Word::Idle, _)));
-    let was_stopped = |it: &Standing| {
-        let parent = it.origin.subagent.as_ref().and_then(|subagent| subagent.parent_call.as_ref());
-        own.is_some_and(|own| own.stopped.iter().any(|(call, at)| Some(call) == parent && *at >= it.active))
-    };
-    let is_at_work = |it: &&Standing| {
-        let has_sign_of_life =
-            now.since(it.touched) <= stale || life == Life::Alive && it.calls.newest.is_some();
-        it.is_working(now)
-            && !said_idle
-            && (it.origin.subagent.is_none() || has_sign_of_life && life != Life::Dead && !was_stopped(it))
-    };
-    let working: Vec<&Standing> = standings
-        .iter()
-        .copied()
-        .filter(|it| it.origin.subagent.is_some() || own.is_some_and(|own| std::ptr::eq(own, *it)))
-        .filter(is_at_work)
-        .collect();
-    let latest = |call: fn(&Pending) -> &Option<OpenCall>| {
-        working.iter().filter_map(|it| call(&it.calls).as_ref()).max_by_key(|call| call.since)
-    };
-    let row = Row {
-        origin,
-        state: State::Running,
-        since: own.map(|own| own.since).or(touched).unwrap_or(now),
-        certain: true,
-        waiting_for: None,
-        failure: None,
-        current: latest(|calls| &calls.newest).map(|call| call.label.clone()),
-        pid: claim.map(|(claim, _)| claim.pid).filter(|_| life != Life::Dead),
-        life,
-        subagents: working.iter().filter(|it| it.origin.subagent.is_some()).count(),
-    };
-    let waiting = |what, call: Option<&OpenCall>, since, certain| Row {
-        state: State::Waiting,
-        waiting_for: Some(what),
-        current: call.map(|call| call.label.clone()),
-        since,
-        certain,
-        ..row.clone()
-    };
-    let asking = working.iter().find_map(|it| it.calls.asking.as_ref());
-    let overdue = working.iter().find(|it| it.calls.overdue_at.is_some_and(|deadline| deadline < now));
-    let unapproved = latest(|calls| &calls.unapproved);
-    let last_sign = touched.unwrap_or(now);
-    let last_action =
-        standings.iter().map(|it| it.active).max().filter(|&at| at > Time::MIN).unwrap_or(last_sign);
-
-    let row = match (word, own.map(|own| own.turn)) {
-        (Some((Word::Waiting(what), since)), _) => {
-            waiting(what, unapproved.filter(|_| what != WaitingFor::Dialog), since, life == Life::Alive)
-        }
-        (Some((Word::Busy, _)), _) => row,
-        (None, Some(Turn::Open)) if life == Life::Dead => {
-            Row { state: State::Stall, since: last_action, ..row }
-        }
-        _ if !working.is_empty() && life != Life::Dead => match (asking, overdue) {
-            (Some((what, call)), _) => waiting(*what, Some(call), call.since, life == Life::Alive || !silent),
-            (_, Some(it)) => {
-                let call = it.calls.unapproved.as_ref();
-                waiting(WaitingFor::Approval, call, call.map_or(it.active, |call| call.since), false)
-            }
-            _ if silent && life != Life::Alive => {
-                Row { state: State::Stall, since: last_action, certain: false, ..row }
-            }
-            _ => row,
-        },
-        (_, turn) => {
-            let unattended = life != Life::Alive && own.is_some_and(|own| own.unattended);
-            let state = match turn {
-                Some(Turn::Over(Status::Error)) => State::Failed,
-                _ if life == Life::Dead || unattended => State::Done,
-                _ => State::Idle,
-            };
-            let ended = own.filter(|own| matches!(own.turn, Turn::Over(_))).map(|own| own.since);
-            let since = ended.or(word.map(|(_, at)| at)).or(own.map(|own| own.active)).unwrap_or(row.since);
-            let certain = turn != Some(Turn::Replied) || said_idle || life == Life::Dead;
-            let failure = own.filter(|_| state == State::Failed).and_then(|own| own.failure.clone());
-            Row { state, since, certain, current: None, failure, ..row }
-        }
-    };
+    let case = Case::new(&evidence, now, stale);
+    let row = case.verdict();
     let is_open = matches!(row.state, State::Waiting | State::Stall | State::Running);
-    (life == Life::Alive || touched >= Some(listed_from) || is_open && now.since(last_sign) <= DAY)
-        .then_some(row)
+    let is_recent = case.touched >= Some(evidence.listed_from);
+    (case.life == Life::Alive || is_recent || is_open && now.since(case.last_sign()) <= DAY).then_some(row)
+}
+
+/// The evidence, weighed.
+struct Case<'a> {
+    evidence: &'a Evidence<'a>,
+    now: Time,
+    stale: Duration,
+    /// The session itself, in the log where it acted last.
+    own: Option<&'a Standing>,
+    /// When any of its files last changed.
+    touched: Option<Time>,
+    life: Life,
+    /// What its process says, if that still holds.
+    word: Option<(Word, Time)>,
+}
+
+impl<'a> Case<'a> {
+    fn new(evidence: &'a Evidence<'a>, now: Time, stale: Duration) -> Case<'a> {
+        let standings = || evidence.standings.iter().copied();
+        let (claim, life) = evidence.claim.unzip();
+        let own = standings().filter(|it| it.origin.subagent.is_none()).max_by_key(|it| it.active);
+        let touched = standings().map(|it| it.touched).chain(claim.and_then(|claim| claim.written)).max();
+        let life = match life {
+            Some(Life::Alive) => Life::Alive,
+            _ if own.is_some_and(|own| own.exited) => Life::Dead,
+            other => other.unwrap_or(Life::Unknown),
+        };
+        let case = Case { evidence, now, stale, own, touched, life, word: None };
+        Case { word: claim.and_then(|claim| claim.word).filter(|&(word, at)| case.holds(word, at)), ..case }
+    }
+
+    /// A process that is gone speaks only if it had nothing more to do.
+    fn holds(&self, word: Word, at: Time) -> bool {
+        match (self.life, word) {
+            (Life::Alive, _) => true,
+            (Life::Unknown, Word::Waiting(_)) | (_, Word::Idle) => {
+                self.own.is_none_or(|own| own.active <= at + REPLY_SETTLES)
+            }
+            (Life::Unknown, Word::Busy) => !self.is_silent(),
+            (Life::Dead, _) => false,
+        }
+    }
+
+    fn is_silent(&self) -> bool {
+        self.touched.is_none_or(|touched| self.now.since(touched) > self.stale)
+    }
+
+    fn said_idle(&self) -> bool {
+        matches!(self.word, Some((Word::Idle, _)))
+    }
+
+    fn last_sign(&self) -> Time {
+        self.touched.unwrap_or(self.now)
+    }
+
+    fn is_at_work(&self, it: &Standing) -> bool {
+        if !it.is_working(self.now) || self.said_idle() {
+            return false;
+        }
+        let Some(subagent) = &it.origin.subagent else {
+            return self.own.is_some_and(|own| std::ptr::eq(own, it));
+        };
+        let has_sign_of_life =
+            self.now.since(it.touched) <= self.stale || self.life == Life::Alive && it.calls.newest.is_some();
+        let parent = subagent.parent_call.as_ref();
+        let was_stopped = self
+            .own
+            .is_some_and(|own| own.stopped.iter().any(|(call, at)| Some(call) == parent && *at >= it.active));
+        has_sign_of_life && self.life != Life::Dead && !was_stopped
+    }
+
+    /// The process's own word counts first, then its death, then the logs.
+    fn verdict(&self) -> Row {
+        let working: Vec<_> =
+            self.evidence.standings.iter().copied().filter(|it| self.is_at_work(it)).collect();
+        let running = self.running(&working);
+        let is_dead = self.life == Life::Dead;
+        match (self.word, self.own.map(|own| own.turn)) {
+            (Some((Word::Waiting(what), since)), _) => {
+                let call = latest(&working, |calls| &calls.unapproved).filter(|_| what != WaitingFor::Dialog);
+                running.waiting(what, call, since, self.life == Life::Alive)
+            }
+            (Some((Word::Busy, _)), _) => running,
+            (None, Some(Turn::Open)) if is_dead => self.stalled(running),
+            _ if !working.is_empty() && !is_dead => self.at_work(running, &working),
+            _ => self.at_rest(running),
+        }
+    }
+
+    /// The row that the other states are made from.
+    fn running(&self, working: &[&Standing]) -> Row {
+        Row {
+            origin: self.evidence.origin.clone(),
+            state: State::Running,
+            since: self.own.map_or(self.last_sign(), |own| own.since),
+            certain: true,
+            waiting_for: None,
+            failure: None,
+            current: latest(working, |calls| &calls.newest).map(|call| call.label.clone()),
+            pid: self.evidence.claim.map(|(claim, _)| claim.pid).filter(|_| self.life != Life::Dead),
+            life: self.life,
+            subagents: working.iter().filter(|it| it.origin.subagent.is_some()).count(),
+        }
+    }
+
+    fn stalled(&self, row: Row) -> Row {
+        let last_action =
+            self.evidence.standings.iter().map(|it| it.active).max().filter(|&at| at > Time::MIN);
+        let since = last_action.unwrap_or(self.last_sign());
+        Row { state: State::Stall, since, certain: self.life == Life::Dead, ..row }
+    }
+
+    fn at_work(&self, row: Row, working: &[&Standing]) -> Row {
+        let has_sign_of_life = self.life == Life::Alive || !self.is_silent();
+        let is_overdue = |it: &&&Standing| it.calls.overdue_at.is_some_and(|deadline| deadline < self.now);
+        if let Some((what, call)) = working.iter().find_map(|it| it.calls.asking.as_ref()) {
+            row.waiting(*what, Some(call), call.since, has_sign_of_life)
+        } else if let Some(it) = working.iter().find(is_overdue) {
+            let call = it.calls.unapproved.as_ref();
+            row.waiting(WaitingFor::Approval, call, call.map_or(it.active, |call| call.since), false)
+        } else if has_sign_of_life {
+            row
+        } else {
+            self.stalled(row)
+        }
+    }
+
+    fn at_rest(&self, row: Row) -> Row {
+        let Case { own, life, word, .. } = *self;
+        let turn = own.map(|own| own.turn);
+        let unattended = life != Life::Alive && own.is_some_and(|own| own.unattended);
+        let state = match turn {
+            Some(Turn::Over(Status::Error)) => State::Failed,
+            _ if life == Life::Dead || unattended => State::Done,
+            _ => State::Idle,
+        };
+        let ended = own.filter(|own| matches!(own.turn, Turn::Over(_))).map(|own| own.since);
+        let since = ended.or(word.map(|(_, at)| at)).or(own.map(|own| own.active)).unwrap_or(row.since);
+        let certain = turn != Some(Turn::Replied) || self.said_idle() || life == Life::Dead;
+        let failure = own.filter(|_| state == State::Failed).and_then(|own| own.failure.clone());
+        Row { state, since, certain, current: None, failure, ..row }
+    }
+}
+
+fn latest<'a>(working: &[&'a Standing], call: fn(&Pending) -> &Option<OpenCall>) -> Option<&'a OpenCall> {
+    working.iter().filter_map(|it| call(&it.calls).as_ref()).max_by_key(|call| call.since)
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use super::calls::{Calls, Scene};
 use super::demand::Events;
 use super::kin::Spawn;
-use super::state::{REPLY_SETTLES, Standing, Turn};
+use super::standing::{Pending, REPLY_SETTLES, Standing, Turn};
 use crate::event::{Origin, What};
 use crate::fact::{Fact, Status, Subagent};
 use crate::time::Time;
@@ -257,7 +257,7 @@ impl Tracker {
                 exited: self.exited,
                 stopped: self.calls.stopped.iter().cloned().collect(),
                 failure: actor.failure.clone(),
-                calls: if is_open { self.calls.pending(actor.number) } else { Default::default() },
+                calls: if is_open { Pending::of(&self.calls, actor.number) } else { Pending::default() },
             }
         };
         self.actors.iter().filter(|actor| !actor.origin.session.is_empty()).map(standing).collect()

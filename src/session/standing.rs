@@ -1,0 +1,93 @@
+//! Where an actor stands at the end of a log: all that the log adds to a session's state.
+
+use super::calls::{Begun, Calls};
+use crate::event::{Origin, What};
+use crate::fact::{Action, Status, WaitingFor};
+use crate::time::{DAY, Time};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Where no record ends a turn, a reply with nothing after it for this long probably did.
+pub const REPLY_SETTLES: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Turn {
+    Open,
+    /// Open, unless the last reply ended it.
+    Replied,
+    Over(Status),
+}
+
+/// Where the session itself, or one subagent, stands at the end of a log.
+#[derive(Clone, Debug)]
+pub struct Standing {
+    pub origin: Arc<Origin>,
+    pub turn: Turn,
+    /// When the turn began or ended.
+    pub since: Time,
+    /// Its last action, by the log's clock.
+    pub active: Time,
+    /// The log's last change, by this machine's clock.
+    pub touched: Time,
+    /// How long a reply must be the last word to count as the turn's end.
+    pub replies_settle: Duration,
+    pub unattended: bool,
+    pub exited: bool,
+    pub calls: Pending,
+    /// Calls whose subagents were cut short, and when.
+    pub stopped: Vec<(String, Time)>,
+    pub failure: Option<What>,
+}
+
+/// The calls of an open turn that await their result.
+#[derive(Clone, Debug, Default)]
+pub struct Pending {
+    pub newest: Option<OpenCall>,
+    /// The one that an approval would be about.
+    pub unapproved: Option<OpenCall>,
+    /// One that the log says waits for a person.
+    pub asking: Option<(WaitingFor, OpenCall)>,
+    /// When all would have answered if nobody were being asked.
+    pub overdue_at: Option<Time>,
+}
+
+#[derive(Clone, Debug)]
+pub struct OpenCall {
+    pub label: String,
+    pub since: Time,
+}
+
+impl Standing {
+    pub(super) fn is_working(&self, now: Time) -> bool {
+        self.turn == Turn::Open || self.turn == Turn::Replied && now.since(self.active) < self.replies_settle
+    }
+
+    /// Whether it is still worth a row, or a thought, with no process to speak for it.
+    pub fn matters(&self, now: Time, stale: Duration) -> bool {
+        let silent = now.since(self.touched);
+        silent <= stale || silent <= DAY && self.turn == Turn::Open
+    }
+}
+
+impl Pending {
+    pub(super) fn of(calls: &Calls, turn: u64) -> Pending {
+        let open = || calls.open(turn);
+        let describe = |begun: &Begun, since: Time| OpenCall { label: calls.label(begun), since };
+        let own_work = || open().filter(|begun| !matches!(begun.call.action, Action::Delegate));
+        let unapproved = own_work().find(|begun| begun.approved.is_none());
+        let asking = open().find_map(|begun| match (begun.asked, &begun.call.action) {
+            (Some(at), _) => Some((WaitingFor::Approval, describe(begun, at))),
+            (_, &Action::Ask(what)) if begun.approved.is_none() => Some((what, describe(begun, begun.at))),
+            _ => None,
+        });
+        // Results may be written together, so silence means nothing until the slowest call is overdue.
+        let deadlines: Option<Vec<Time>> =
+            open().map(|begun| Some(begun.at + begun.call.patience?)).collect();
+        Pending {
+            newest: own_work().next_back().or(open().next_back()).map(|begun| describe(begun, begun.at)),
+            unapproved: unapproved.map(|begun| describe(begun, begun.at)),
+            asking,
+            overdue_at: deadlines.and_then(|deadlines| deadlines.into_iter().max()),
+        }
+    }
+}
