@@ -28,6 +28,10 @@ pub enum Fact {
 
     /// The model was given something to do, by anyone.
     TurnBegan,
+    /// The model was told of something. That begins a turn only if it sets to work.
+    Notified,
+    /// The turn's prompt will get no reply, and the log does not say when it was taken back.
+    Withdrawn,
     /// A person typed. That alone sets no model to work.
     Typed,
     /// The model is at work.
@@ -173,6 +177,13 @@ crate::named! {
     pub enum Status { Ok = "ok", Error = "error", Denied = "denied", Interrupted = "interrupted" }
     pub enum ChangeKind { Create = "create", Edit = "edit", Delete = "delete" }
     pub enum WaitingFor { Approval = "approval", Question = "question", Dialog = "dialog" }
+}
+
+impl Subagent {
+    /// How the log that started it names it.
+    pub fn link(&self) -> &str {
+        self.link.as_ref().unwrap_or(&self.id)
+    }
 }
 
 impl Status {

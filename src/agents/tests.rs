@@ -1,6 +1,6 @@
 //! Cases that the recordings do not hold.
 
-use super::{Agent, Role, claude, copilot, gemini, pi, qwen};
+use super::{Agent, Role, copilot, gemini, pi, qwen};
 use crate::event::{Event, Outcome, What};
 use crate::json::{Piece, Scanner};
 use crate::session::Demand;
@@ -33,18 +33,22 @@ fn describe(event: Event) -> Option<String> {
 
 /// The events of a log. Records are written with `'` for `"`, and `@` stands for a new id and the next time.
 pub fn story(agent: &Agent, log: &str, records: &[&str]) -> String {
+    read(agent, log, records).0.into_iter().filter_map(describe).collect::<Vec<_>>().join(", ")
+}
+
+pub fn read(agent: &Agent, log: &str, records: &[&str]) -> (Vec<Event>, Transcript) {
     let mut transcript = Transcript::new(agent, Path::new(log), Time(0), Demand::everything());
-    let mut told = Vec::new();
+    let mut events = Vec::new();
     for (number, record) in records.iter().enumerate() {
         let own =
             format!("'id':'r{number}','uuid':'r{number}','timestamp':'2027-01-02T16:00:00.{number:03}Z'");
         let line = record.replace('@', &own).replace('\'', "\"");
         Scanner::default().split(line.as_bytes(), true, &mut |piece, _| match piece {
-            Piece::Record(record) => told.extend(transcript.record(record).filter_map(describe)),
+            Piece::Record(record) => events.extend(transcript.record(record)),
             _ => panic!("not JSON: {line}"),
         });
     }
-    told.join(", ")
+    (events, transcript)
 }
 
 #[test]
@@ -173,6 +177,14 @@ fn copilot_calls_end_wherever_their_outcome_is_logged() {
         ),
         (&[&record("session.resume", "")], ", make: interrupted, turn interrupted"),
         (&[&record("session.resume", "'sessionWasActive':true")], ""),
+        (
+            &[
+                &record("session.shutdown", ""),
+                &record("session.context_changed", ""),
+                &record("session.resume", ""),
+            ],
+            "",
+        ),
         (&[&record("session.compaction_complete", "'success':false")], ""),
         (
             &[
@@ -261,30 +273,5 @@ fn pi_shows_neither_copies_nor_calls_that_never_ran() {
     ];
     for (records, wanted) in cases {
         assert_eq!(story(&pi::AGENT, "sessions/api/1_s.jsonl", records), wanted, "{records:?}");
-    }
-}
-
-#[test]
-fn the_words_that_name_a_claude_task_do_not_decide_its_result() {
-    for (status, summary, wanted) in [
-        ("completed", r"Agent \'Debug exit code 1\' completed", ""),
-        ("failed", r"Agent \'Fix the API Error page\' failed: crashed", "Agent: error"),
-        ("failed", r"Agent \'Look\' failed: API Error: 400", ""),
-        ("failed", r"Workflow \'exit code 1\' failed with exit code 7", "Agent: error 7"),
-    ] {
-        let notice = format!(
-            "<task-notification><task-id>a</task-id><status>{status}</status><summary>{summary}</summary>"
-        );
-        let told = story(
-            &claude::AGENT,
-            "s.jsonl",
-            &[
-                "{@,'type':'assistant','message':{'content':[{'type':'tool_use','id':'t','name':'Agent'}]}}",
-                "{@,'type':'user','message':{'content':[{'type':'tool_result','tool_use_id':'t'}]},\
-              'toolUseResult':{'status':'async_launched','agentId':'a'}}",
-                &format!("{{@,'type':'user','message':{{'content':'{notice}'}}}}"),
-            ],
-        );
-        assert_eq!(told.trim_start_matches("turn").trim_start_matches(", "), wanted, "{summary}");
     }
 }

@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-const STOPPED_KEPT: usize = 64;
+const DISMISSED_KEPT: usize = 128;
 
 /// The record that a fact comes from.
 pub struct Scene<'a> {
@@ -37,27 +37,26 @@ pub struct Begun {
     in_background: bool,
 }
 
+#[derive(Default)]
 pub struct Calls {
     raw: bool,
     calls: Recent<Begun>,
     commands: Recent<Begun>,
     early_ends: Recent<(Time, End)>,
     early_approvals: Recent<Time>,
-    /// The latest calls that started a subagent and were cut short, and when.
-    pub stopped: VecDeque<(String, Time)>,
+    /// The link that each call's subagents have.
+    links: Recent<Key>,
+    /// The latest calls and links whose subagents are known to be over, and since when.
+    pub dismissed: VecDeque<(Key, Time)>,
 }
 
 impl Calls {
     pub fn new(raw: bool) -> Calls {
-        let (calls, commands) = Default::default();
-        Calls {
-            raw,
-            calls,
-            commands,
-            early_ends: Recent::default(),
-            early_approvals: Recent::default(),
-            stopped: VecDeque::new(),
-        }
+        Calls { raw, ..Calls::default() }
+    }
+
+    pub fn spawned(&mut self, call: Key, link: Key) {
+        self.links.put(call, link);
     }
 
     pub fn apply(&mut self, fact: Fact, scene: &Scene, events: &mut Events) {
@@ -159,9 +158,13 @@ impl Calls {
             }
             end.blame = Blame::Told;
         }
-        if matches!(call.action, Action::Delegate) && end.status != Some(Status::Ok) {
-            self.stopped.truncate(STOPPED_KEPT - 1);
-            self.stopped.push_front((call.id.clone(), scene.at));
+        // A call that succeeds at once may only have launched its subagents.
+        if matches!(call.action, Action::Delegate) && (begun.in_background || end.status != Some(Status::Ok))
+        {
+            for key in [Some(begun.id), self.links.take(begun.id)].into_iter().flatten() {
+                self.dismissed.truncate(DISMISSED_KEPT - 1);
+                self.dismissed.push_front((key, scene.at));
+            }
         }
         if !end.failed() {
             begun.emit_effects(end.changes.take(), scene, events);

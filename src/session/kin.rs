@@ -55,7 +55,7 @@ impl Kin {
     /// The origin with all that is known of it.
     pub fn complete(&self, origin: &Arc<Origin>) -> Arc<Origin> {
         let Some(subagent) = &origin.subagent else { return origin.clone() };
-        let link = subagent.link.as_ref().unwrap_or(&subagent.id);
+        let link = subagent.link();
         let spawn =
             self.ancestry(&origin.session).find_map(|session| self.families.get(session)?.spawns.get(link));
         let session = self.root(&origin.session);

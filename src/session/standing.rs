@@ -2,7 +2,8 @@
 
 use super::calls::{Begun, Calls};
 use crate::event::{Origin, What};
-use crate::fact::{Action, Status, WaitingFor};
+use crate::fact::{Action, Status, Subagent, WaitingFor};
+use crate::hash::Key;
 use crate::time::{DAY, Time};
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,8 +35,8 @@ pub struct Standing {
     pub unattended: bool,
     pub exited: bool,
     pub calls: Pending,
-    /// Calls whose subagents were cut short, and when.
-    pub stopped: Vec<(String, Time)>,
+    /// The calls and links whose subagents are known to be over, and since when.
+    pub dismissed: Vec<(Key, Time)>,
     pub failure: Option<What>,
 }
 
@@ -60,6 +61,12 @@ pub struct OpenCall {
 impl Standing {
     pub(super) fn is_working(&self, now: Time) -> bool {
         self.turn == Turn::Open || self.turn == Turn::Replied && now.since(self.active) < self.replies_settle
+    }
+
+    /// Whether this log says that the subagent is over, and it has done nothing since.
+    pub(super) fn has_dismissed(&self, subagent: &Subagent, active: Time) -> bool {
+        let (link, call) = (Key::from(subagent.link()), subagent.parent_call.as_ref().map(Key::from));
+        self.dismissed.iter().any(|&(key, at)| (key == link || Some(key) == call) && at >= active)
     }
 
     /// Whether it is still worth a row, or a thought, with no process to speak for it.

@@ -130,11 +130,8 @@ impl<'a> Case<'a> {
         };
         let has_sign_of_life =
             self.now.since(it.touched) <= self.stale || self.life == Life::Alive && it.calls.newest.is_some();
-        let parent = subagent.parent_call.as_ref();
-        let was_stopped = self
-            .own
-            .is_some_and(|own| own.stopped.iter().any(|(call, at)| Some(call) == parent && *at >= it.active));
-        has_sign_of_life && self.life != Life::Dead && !was_stopped
+        let is_dismissed = self.own.is_some_and(|own| own.has_dismissed(subagent, it.active));
+        has_sign_of_life && self.life != Life::Dead && !is_dismissed
     }
 
     /// The process's own word counts first, then its death, then the logs.

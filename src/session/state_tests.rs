@@ -14,6 +14,14 @@ fn row(steps: &str, claim: Option<(Option<Word>, Life)>, age: u64) -> Option<Row
     for step in steps.split_whitespace() {
         let fact = match step {
             "prompt" => Fact::TurnBegan,
+            "notice" => Fact::Notified,
+            "withdrawn" => Fact::Withdrawn,
+            "spawned" => Fact::Spawned { call: "d".into(), link: "run".into() },
+            "launched" => Fact::CallEnded("d".into(), End::running()),
+            "returned" => Fact::CallEnded("d".into(), End::new(Status::Ok)),
+            "completed" => Fact::Finished("d".into(), End::new(Status::Ok)),
+            "later" => Fact::Record { at: Some(START + Duration::from_secs(1)), key: 1 },
+            "linked" => Fact::Actor(Some(Subagent { link: Some("run".into()), ..Subagent::default() })),
             "call" => Fact::CallBegan(call("a", Action::command("make".into()))),
             "timed" => Fact::CallBegan(Call {
                 patience: Some(Duration::from_secs(10)),
@@ -93,6 +101,21 @@ fn a_state_claims_no_more_than_its_evidence() {
         ("prompt end subagent call", Some((approval, Alive)), 1, "waiting approval: make"),
         ("prompt delegate killed end subagent call", None, 1, "idle"),
         ("prompt end subagent call exit", None, 1, "done"),
+        ("prompt delegate spawned launched end linked call", None, 1, "running make"),
+        ("prompt delegate spawned returned end linked call", None, 1, "running make"),
+        ("prompt delegate spawned killed end linked call", None, 1, "idle"),
+        ("prompt delegate spawned launched completed end linked call", None, 1, "idle"),
+        ("prompt delegate launched completed end subagent call", None, 1, "idle"),
+        ("prompt delegate spawned launched completed end later linked call", None, 1, "running make"),
+        ("prompt end notice notice", None, 1, "idle"),
+        ("prompt end notice", Some((Some(Word::Busy), Alive)), 1, "running"),
+        ("prompt end exit notice", None, 1, "done"),
+        ("prompt end exit notice call", None, 1, "running make"),
+        ("prompt end notice fail", None, 1, "failed"),
+        ("prompt reply notice", None, 11, "idle?"),
+        ("prompt notice", None, 1, "running"),
+        ("prompt withdrawn exit", None, 1, "done"),
+        ("prompt withdrawn exit prompt", None, 1, "running"),
         ("", Some((None, Alive)), 1, "idle"),
     ] {
         let said = row(steps, claim, age).map_or("absent".into(), |row| {

@@ -6,6 +6,7 @@ use super::kin::Spawn;
 use super::standing::{Pending, REPLY_SETTLES, Standing, Turn};
 use crate::event::{Origin, What};
 use crate::fact::{Fact, Status, Subagent};
+use crate::hash::Key;
 use crate::time::Time;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -45,11 +46,19 @@ struct Actor {
     number: u64,
     /// When the turn began or ended, and the key of that record.
     since: (Time, u64),
+    /// While the turn is not known to be under way: how the actor stands instead, and since when.
+    resting: Option<(Turn, Time)>,
     /// When the turn's `turn_start` was given, if its end has not been.
     announced: Option<Time>,
     active: Time,
     /// Why the last turn that failed did.
     failure: Option<What>,
+}
+
+impl Actor {
+    fn stance(&self) -> (Turn, Time) {
+        self.resting.unwrap_or((self.turn, self.since.0))
+    }
 }
 
 impl Tracker {
@@ -117,6 +126,13 @@ impl Tracker {
         self.actor().active = at;
         match fact {
             Fact::TurnBegan => self.begin_turn(),
+            Fact::Notified => {
+                let (exited, stance @ (turn, _)) = (self.exited, self.actor().stance());
+                self.begin_turn();
+                self.exited = exited;
+                self.actor().resting = (turn != Turn::Open).then_some(stance);
+            }
+            Fact::Withdrawn => self.actor().resting = Some((Turn::Over(Status::Interrupted), at)),
             Fact::Typed => {
                 self.exited = false;
                 self.announce((at, key), true, events);
@@ -143,6 +159,7 @@ impl Tracker {
             Fact::Compacted { tokens_dropped } => self.emit(What::Compact { tokens_dropped }, events),
             Fact::Spawned { call, link } => {
                 let depth = self.actor().origin.depth() + 1;
+                self.calls.spawned(Key::from(&call), Key::from(&link));
                 self.spawns.push(Spawn { link, call, depth });
             }
             about_a_call => {
@@ -174,7 +191,16 @@ impl Tracker {
             Some(at) => Actor { origin, ..self.actors.remove(at) },
             None => {
                 let (turn, since) = (Turn::Over(Status::Ok), (Time::MIN, 0));
-                Actor { origin, turn, number: 0, since, announced: None, active: Time::MIN, failure: None }
+                Actor {
+                    origin,
+                    turn,
+                    number: 0,
+                    since,
+                    resting: None,
+                    announced: None,
+                    active: Time::MIN,
+                    failure: None,
+                }
             }
         };
         if self.actors.len() == MOST {
@@ -201,6 +227,7 @@ impl Tracker {
         let (number, since) = (self.turns, (self.at, self.key));
         let actor = self.actor();
         (actor.turn, actor.number, actor.since, actor.announced) = (Turn::Open, number, since, None);
+        actor.resting = None;
     }
 
     /// Only the session itself has turns in the stream. A subagent's work lies within the call that started it.
@@ -218,13 +245,20 @@ impl Tracker {
             self.begin_turn();
             self.actor().announced = announced;
         }
+        self.wake();
         let actor = self.actor();
         actor.turn = turn;
         let since = actor.since;
         self.announce(since, false, events);
     }
 
+    /// The turn is under way after all, so the agent runs.
+    fn wake(&mut self) {
+        self.exited &= self.actor().resting.take().is_none();
+    }
+
     fn end_turn(&mut self, status: Status, duration: Option<Duration>, at_limit: bool, events: &mut Events) {
+        self.wake();
         let Actor { turn, since, announced, .. } = *self.actor();
         let began = match (turn, announced) {
             (Turn::Over(_), None) => return,
@@ -245,17 +279,18 @@ impl Tracker {
     /// Where each actor stands. `touched` is when the log last changed.
     pub fn standings(&self, touched: Time) -> Vec<Standing> {
         let standing = |actor: &Actor| {
-            let is_open = !matches!(actor.turn, Turn::Over(_));
+            let (turn, since) = actor.stance();
+            let is_open = !matches!(turn, Turn::Over(_));
             Standing {
                 origin: actor.origin.clone(),
-                turn: actor.turn,
-                since: if actor.since.0 == Time::MIN { touched } else { actor.since.0 },
+                turn,
+                since: if since == Time::MIN { touched } else { since },
                 active: actor.active,
                 touched,
                 replies_settle: self.replies_settle,
                 unattended: self.unattended,
                 exited: self.exited,
-                stopped: self.calls.stopped.iter().cloned().collect(),
+                dismissed: self.calls.dismissed.iter().copied().collect(),
                 failure: actor.failure.clone(),
                 calls: if is_open { Pending::of(&self.calls, actor.number) } else { Pending::default() },
             }

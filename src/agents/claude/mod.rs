@@ -1,6 +1,8 @@
 //! Claude Code: its files, and the records that are not about a tool.
 
 mod sidecar;
+#[cfg(test)]
+mod tests;
 mod tools;
 
 use super::{
@@ -75,6 +77,8 @@ struct Claude {
     /// Subagents that write into the main log, by their last record.
     chains: Recent<String>,
     in_sidechain: bool,
+    /// A person's prompt is the last word. Esc before any reply leaves no record.
+    is_unanswered: bool,
     cwd: Repeated,
     version: Repeated,
     tools: tools::Tools,
@@ -95,10 +99,14 @@ impl Decoder for Claude {
             Some("attachment") => self.attachment(record.get("attachment"), facts),
             Some("system") => system(record, facts),
             Some("call-started") => {
+                self.is_unanswered = false;
                 facts.push(Fact::Record { at: at.text().time(), key: 0 });
                 facts.extend(key(record.get("toolUseId")).map(Fact::Approved));
             }
-            Some("cost-state") => facts.push(Fact::Exited),
+            Some("cost-state") => {
+                facts.extend(std::mem::take(&mut self.is_unanswered).then_some(Fact::Withdrawn));
+                facts.push(Fact::Exited);
+            }
             Some(_) => {}
             None => facts.push(unknown("record", kind)),
         }
@@ -156,6 +164,7 @@ impl Claude {
     }
 
     fn assistant(&mut self, record: Value, message: Value, content: Value, facts: &mut Facts) {
+        self.is_unanswered = false;
         let mut replied = true;
         for block in content.items() {
             let [kind] = block.hot_fields(["type"]);
@@ -215,12 +224,13 @@ impl Claude {
         let by_person = origin.text().is("human");
         if !by_person && text.starts_with("<task-notification") {
             self.tools.notifications(text, facts);
-            facts.push(Fact::TurnBegan);
+            facts.push(Fact::Notified);
         } else if !by_person && text.starts_with("[Request interrupted") {
             facts.push(Fact::TurnEnded(Status::Interrupted, None));
         } else if meta.is_true() || summary.is_true() {
             // Put there by Claude Code itself.
         } else if by_person {
+            self.is_unanswered = true;
             facts.extend([Fact::TurnBegan, Fact::Typed]);
         } else if origin.exists() {
             facts.push(Fact::TurnBegan);

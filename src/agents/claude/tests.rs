@@ -1,0 +1,60 @@
+//! Cases that the recordings do not hold.
+
+use super::AGENT;
+use crate::agents::tests::{read, story};
+use crate::time::Time;
+
+const PROMPT: &str = "{@,'type':'user','cwd':'/api','origin':{'kind':'human'},'message':{'content':'go'}}";
+const REPLY: &str = "{@,'type':'assistant','message':{'stop_reason':'end_turn','content':[{'type':'text'}]}}";
+
+fn call(tool: &str, input: &str) -> String {
+    let block = format!("{{'type':'tool_use','id':'t','name':'{tool}','input':{{{input}}}}}");
+    format!("{{@,'type':'assistant','message':{{'content':[{block}]}}}}")
+}
+
+fn notice(tags: &str) -> String {
+    format!("{{@,'type':'user','message':{{'content':'<task-notification><task-id>a</task-id>{tags}'}}}}")
+}
+
+#[test]
+fn a_turn_that_got_no_reply_is_open_only_if_one_may_be_due() {
+    let (exit, killed) = ("{'type':'cost-state'}", notice("<status>killed</status>"));
+    let cases: [(&[&str], &str); _] = [
+        (&[PROMPT], "Open"),
+        (&[PROMPT, exit, exit], "Over(Interrupted)"),
+        (&["{@,'type':'user','promptSource':'sdk','message':{'content':'go'}}", exit], "Open"),
+        (&[PROMPT, "{'type':'call-started','toolUseId':'t'}", exit], "Open"),
+        (&[PROMPT, &call("Bash", ""), exit], "Open"),
+        (&[PROMPT, REPLY, &killed, &killed], "Over(Ok)"),
+        (&[PROMPT, REPLY, &killed, &call("Bash", "")], "Open"),
+    ];
+    for (records, wanted) in cases {
+        let standings = read(&AGENT, "s.jsonl", records).1.tracker.standings(Time(0));
+        assert_eq!(format!("{:?}", standings[0].turn), wanted, "{records:?}");
+    }
+}
+
+#[test]
+fn the_words_that_name_a_task_do_not_decide_its_result() {
+    for (status, summary, wanted) in [
+        ("completed", r"Agent \'Debug exit code 1\' completed", ""),
+        ("failed", r"Agent \'Fix the API Error page\' failed: crashed", "Agent: error"),
+        ("failed", r"Agent \'Look\' failed: API Error: 400", ""),
+        ("failed", r"Workflow \'exit code 1\' failed with exit code 7", "Agent: error 7"),
+    ] {
+        let notice = format!(
+            "<task-notification><task-id>a</task-id><status>{status}</status><summary>{summary}</summary>"
+        );
+        let told = story(
+            &AGENT,
+            "s.jsonl",
+            &[
+                "{@,'type':'assistant','message':{'content':[{'type':'tool_use','id':'t','name':'Agent'}]}}",
+                "{@,'type':'user','message':{'content':[{'type':'tool_result','tool_use_id':'t'}]},\
+              'toolUseResult':{'status':'async_launched','agentId':'a'}}",
+                &format!("{{@,'type':'user','message':{{'content':'{notice}'}}}}"),
+            ],
+        );
+        assert_eq!(told.trim_start_matches("turn").trim_start_matches(", "), wanted, "{summary}");
+    }
+}
