@@ -37,12 +37,19 @@ pub struct Begun {
     in_background: bool,
 }
 
+/// What the log said of a call before the call itself.
+struct EarlyEnd {
+    result: (Time, End),
+    /// The end of the work that it left running.
+    finish: Option<Box<(Time, End)>>,
+}
+
 #[derive(Default)]
 pub struct Calls {
     raw: bool,
     calls: Recent<Begun>,
     commands: Recent<Begun>,
-    early_ends: Recent<(Time, End)>,
+    early_ends: Recent<EarlyEnd>,
     early_approvals: Recent<Time>,
     /// The link that each call's subagents have.
     links: Recent<Key>,
@@ -63,9 +70,15 @@ impl Calls {
         match fact {
             Fact::CallBegan(call) => {
                 let begun = self.begin_call(call, scene, events);
-                match self.early_ends.take(begun.id) {
-                    Some((at, end)) => self.end_call(begun, end, &Scene { at, ..*scene }, events),
-                    None => self.calls.put(begun.id, begun),
+                let id = begun.id;
+                match self.early_ends.take(id) {
+                    Some(EarlyEnd { result: (at, end), finish }) => {
+                        self.end_call(begun, end, &Scene { at, ..*scene }, events);
+                        if let Some((at, end)) = finish.map(|finish| *finish) {
+                            self.finish(id, end, &Scene { at, ..*scene }, events);
+                        }
+                    }
+                    None => self.calls.put(id, begun),
                 }
             }
             Fact::CallReported(call, end) => {
@@ -74,20 +87,13 @@ impl Calls {
             }
             Fact::CallEnded(id, end) => match self.calls.take(id) {
                 Some(begun) => self.end_call(begun, end, scene, events),
-                None => self.early_ends.put(id, (scene.at, end)),
+                None => self.early_ends.put(id, EarlyEnd { result: (scene.at, end), finish: None }),
             },
             Fact::CommandBegan(id, call) => {
                 let begun = self.begun(id, *call, scene);
                 self.begin_command(begun, events);
             }
-            Fact::Finished(id, end) => match self.commands.take(id) {
-                Some(begun) => begun.end_command(&end, scene, events),
-                None => self
-                    .calls
-                    .take(id)
-                    .into_iter()
-                    .for_each(|begun| self.end_call(begun, end.clone(), scene, events)),
-            },
+            Fact::Finished(id, end) => self.finish(id, end, scene, events),
             Fact::Asked(id) => self.calls.get(id).into_iter().for_each(|begun| begun.asked = Some(scene.at)),
             Fact::Approved(id) => match self.calls.get(id) {
                 Some(begun) => (begun.approved, begun.asked) = (Some(scene.at), None),
@@ -101,6 +107,16 @@ impl Calls {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn finish(&mut self, id: Key, end: End, scene: &Scene, events: &mut Events) {
+        if let Some(command) = self.commands.take(id) {
+            command.end_command(&end, scene, events);
+        } else if let Some(begun) = self.calls.take(id) {
+            self.end_call(begun, end, scene, events);
+        } else if let Some(early) = self.early_ends.get(id) {
+            early.finish = Some(Box::new((scene.at, end)));
         }
     }
 

@@ -96,7 +96,7 @@ impl Decoder for Claude {
         match known {
             Some("assistant") => self.assistant(record, message, content, facts),
             Some("user") => self.user(record, content, facts),
-            Some("attachment") => self.attachment(record.get("attachment"), facts),
+            Some("attachment") => self.attachment(record, facts),
             Some("system") => system(record, facts),
             Some("call-started") => {
                 self.is_unanswered = false;
@@ -223,7 +223,7 @@ impl Claude {
         let origin = origin.get("kind");
         let by_person = origin.text().is("human");
         if !by_person && text.starts_with("<task-notification") {
-            self.tools.notifications(text, facts);
+            self.tools.notifications(record, text, facts);
             facts.push(Fact::Notified);
         } else if !by_person && text.starts_with("[Request interrupted") {
             facts.push(Fact::TurnEnded(Status::Interrupted, None));
@@ -241,7 +241,8 @@ impl Claude {
         }
     }
 
-    fn attachment(&mut self, attachment: Value, facts: &mut Facts) {
+    fn attachment(&mut self, record: Value, facts: &mut Facts) {
+        let attachment = record.get("attachment");
         match attachment.get("type").text().among(&["queued_command", "max_turns_reached"]) {
             Some("queued_command") => {
                 let [mode, prompt, origin, meta] =
@@ -249,7 +250,7 @@ impl Claude {
                 let by_person =
                     !meta.is_true() && (!origin.exists() || origin.get("kind").text().is("human"));
                 if text_of(prompt).starts_with("<task-notification") {
-                    self.tools.notifications(text_of(prompt), facts);
+                    self.tools.notifications(record, text_of(prompt), facts);
                 } else if by_person && mode.text().is("prompt") {
                     facts.push(Fact::Typed);
                 }

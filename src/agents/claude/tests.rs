@@ -58,3 +58,43 @@ fn the_words_that_name_a_task_do_not_decide_its_result() {
         assert_eq!(told.trim_start_matches("turn").trim_start_matches(", "), wanted, "{summary}");
     }
 }
+
+fn result(block: &str, detail: &str) -> String {
+    let block = format!("{{'type':'tool_result','tool_use_id':'t'{block}}}");
+    format!("{{@,'type':'user','message':{{'content':[{block}]}},'toolUseResult':{{{detail}}}}}")
+}
+
+#[test]
+fn a_task_fails_once_in_whatever_order_its_records_come() {
+    for (tool, launch, wanted) in [
+        ("Bash", "'backgroundTaskId':'a'", "turn, $ make, make: error"),
+        ("Agent", "'status':'async_launched','agentId':'a'", "turn, Agent: error"),
+    ] {
+        for named in ["", "<tool-use-id>t</tool-use-id>"] {
+            let failed = notice(&format!("{named}<status>failed</status>"));
+            let records = [call(tool, "'command':'make'"), result("", launch), failed];
+            for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
+                assert_eq!(story(&AGENT, "s.jsonl", &order.map(|at| &*records[at])), wanted, "{order:?}");
+            }
+        }
+        let of_another = notice("<tool-use-id>old</tool-use-id><status>failed</status>");
+        let told =
+            story(&AGENT, "s.jsonl", &[&of_another, &call(tool, "'command':'make'"), &result("", launch)]);
+        assert!(!told.contains("error"), "{told}");
+    }
+}
+
+#[test]
+fn a_refusal_is_known_by_its_words_where_no_field_marks_it() {
+    for (text, wanted) in [
+        ("Permission for this action was denied by the Claude Code auto mode classifier.", "denied"),
+        ("This Bash command contains multiple operations. The following part requires approval", "denied"),
+        ("ls in /etc was blocked. For security, Claude Code may only list files in", "denied"),
+        (r"notes:\nls in /etc was blocked. For security, Claude Code may only list files in", "error"),
+        (r"Exit code 1\nPermission for this action was denied", "error 1"),
+    ] {
+        let failed = result(&format!(",'is_error':true,'content':'{text}'"), "");
+        let told = story(&AGENT, "s.jsonl", &[&call("Bash", "'command':'ls'"), &failed]);
+        assert_eq!(told, format!("turn, $ ls, ls: {wanted}"));
+    }
+}

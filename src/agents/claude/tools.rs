@@ -5,6 +5,7 @@ use crate::fact::{Action, Blame, Call, Change, ChangeKind, End, Fact, Status, Wa
 use crate::hash::Key;
 use crate::json::{Text, Value};
 use crate::recent::Recent;
+use crate::time::Time;
 
 /// Tools that neither run a command nor touch a file.
 #[rustfmt::skip]
@@ -20,8 +21,12 @@ const REFUSALS: &[&str] = &[
     "The user doesn't want to",
     "This command requires approval",
     "Claude requested permissions to",
+    "This Bash command contains multiple operations",
     "Permission to use",
+    "Permission for this action",
 ];
+/// In the first line of a refusal that starts with the program's name.
+const OUT_OF_BOUNDS: &str = " was blocked. For security, Claude Code may only ";
 
 pub fn call(block: Value, facts: &mut Facts) -> Call {
     let [call, name, input] = block.hot_fields(["id", "name", "input"]);
@@ -46,10 +51,17 @@ pub fn call(block: Value, facts: &mut Facts) -> Call {
     call
 }
 
+/// Work in the background.
+struct Task {
+    id: Key,
+    call: Key,
+}
+
 #[derive(Default)]
 pub struct Tools {
-    /// The call behind each background task.
-    tasks: Recent<Key>,
+    tasks: Recent<Task>,
+    /// Notices of tasks that are not known to run, by the call that they name or else by their task.
+    early_notices: Recent<(Option<Time>, End)>,
 }
 
 impl Tools {
@@ -64,8 +76,37 @@ impl Tools {
             detail if detail.exists() => self.success(call, detail, facts),
             _ => self.bare_success(call, record, text_of(content)),
         };
-        facts.push(Fact::CallEnded(call.text().key(), end));
+        let (call, is_launch) = (call.text().key(), end.still_running);
+        facts.push(Fact::CallEnded(call, end));
+        if is_launch {
+            self.end_if_noticed(call, record, facts);
+        }
         true
+    }
+
+    /// A task's notice may precede the result that names the task.
+    fn end_if_noticed(&mut self, call: Key, record: Value, facts: &mut Facts) {
+        let Some(&Task { id, .. }) = self.tasks.values().next_back() else { return };
+        if let Some((at, end)) = self.early_notices.take(call).or_else(|| self.early_notices.take(id)) {
+            self.tasks.take(id);
+            facts.extend([
+                Fact::Record { at, key: 0 },
+                Fact::Finished(call, end),
+                Fact::Record { at: stamp(record), key: 0 },
+            ]);
+        }
+    }
+
+    fn launched(&mut self, task: Key, call: Value) -> End {
+        self.tasks.put(task, Task { id: task, call: call.text().key() });
+        End::running()
+    }
+
+    /// Returns the end if the task is not known to run.
+    fn finish(&mut self, task: Text, end: End, facts: &mut Facts) -> Option<End> {
+        let Some(task) = self.tasks.take(task.key()) else { return Some(end) };
+        facts.push(Fact::Finished(task.call, end));
+        None
     }
 
     #[rustfmt::skip]
@@ -78,17 +119,16 @@ impl Tools {
         facts.extend(id(run.or(agent)).and_then(|link| Some(Fact::Spawned { call: id(call)?, link })));
         if polled.exists() || shell.exists() {
             let [task, status, code] = polled.or(detail).fields(["task_id", "status", "exitCode"]);
-            self.task_ended(task.or(shell).text(), status.text(), code.int(), Blame::Call, facts);
+            if let Some(end) = task_end(status.text(), code.int()) {
+self.finish(task.or(shell).text(), end, facts);}
         } else if killed.exists() {
             // The agent stopped it on purpose, which is no failure.
             let [task, shell] = detail.fields(["task_id", "shell_id"]);
-            let call = self.tasks.take(task.or(shell).text().key());
-            facts.extend(call.map(|call| Fact::Finished(call, End::default())));
+            self.finish(task.or(shell).text(), End::default(), facts);
         }
         let goes_on = status.text().is("async_launched") || timeout.exists();
         if let Some(task) = key(background).or_else(|| key(task.or(agent)).filter(|_| goes_on)) {
-            self.tasks.put(task, call.text().key());
-            return End::running();
+            return self.launched(task, call);
         }
         let changes = match (patch.exists(), bash_diff.exists()) {
             (true, _) => Some(vec![edited(detail, patch, facts.counter)]),
@@ -101,15 +141,14 @@ impl Tools {
     /// The subagents of a `-p` session log no `toolUseResult`.
     fn bare_success(&mut self, call: Value, record: Value, text: Text) -> End {
         if let Some(task) = text.after("Command running in background with ID: ") {
-            self.tasks.put(task.before(".").key(), call.text().key());
-            return End::running();
+            return self.launched(task.before(".").key(), call);
         }
         let kind = record.get("toolResultWriteKind");
         let change = || Change { kind: Some(write_kind(kind)), ..Change::default() };
         End { changes: kind.exists().then(|| vec![change()]), ..End::new(Status::Ok) }
     }
 
-    pub fn notifications(&mut self, mut text: Text, facts: &mut Facts) {
+    pub fn notifications(&mut self, record: Value, mut text: Text, facts: &mut Facts) {
         while let Some((task, rest)) = text.past("<task-id>").and_then(|rest| rest.split("</task-id>")) {
             let (notice, after) = rest.split("</task-notification>").unwrap_or((rest, Text::default()));
             let tag = |open| notice.past(open).unwrap_or_default();
@@ -127,28 +166,29 @@ impl Tools {
             } else {
                 Blame::Call
             };
-            self.task_ended(task, tag("<status>").before("<"), code, blame, facts);
+            if let Some(end) = task_end(tag("<status>").before("<"), code)
+                && let Some(end) = self.finish(task, End { blame, ..end }, facts)
+            {
+                // A subagent that is resumed keeps its id, so the call is the safer name.
+                let name = notice.past("<tool-use-id>").map_or(task, |call| call.before("<"));
+                self.early_notices.put(name.key(), (stamp(record), end));
+            }
             text = after;
         }
     }
+}
 
-    fn task_ended(
-        &mut self,
-        task: Text,
-        status: Text,
-        exit_code: Option<i64>,
-        blame: Blame,
-        facts: &mut Facts,
-    ) {
-        let status = match status.among(&["completed", "failed", "killed", "stopped"]) {
-            Some("completed") if exit_code.unwrap_or(0) == 0 => Status::Ok,
-            Some("completed" | "failed") => Status::Error,
-            Some(_) => Status::Interrupted,
-            None => return,
-        };
-        let call = self.tasks.take(task.key());
-        facts.extend(call.map(|call| Fact::Finished(call, End { exit_code, blame, ..End::new(status) })));
-    }
+fn stamp(record: Value) -> Option<Time> {
+    record.get("timestamp").text().time()
+}
+
+fn task_end(status: Text, exit_code: Option<i64>) -> Option<End> {
+    let status = match status.among(&["completed", "failed", "killed", "stopped"])? {
+        "completed" if exit_code.unwrap_or(0) == 0 => Status::Ok,
+        "completed" | "failed" => Status::Error,
+        _ => Status::Interrupted,
+    };
+    Some(End { exit_code, ..End::new(status) })
 }
 
 fn failure(record: Value, text: Text) -> End {
@@ -157,12 +197,16 @@ fn failure(record: Value, text: Text) -> End {
     let output = exited.map_or(text, |rest| rest.past("\n").unwrap_or_default());
     let status = if ended.text().starts_with("stopped") || output.starts_with("[Request interrupted") {
         Status::Interrupted
-    } else if denial.exists() || text.starts_with_any(REFUSALS) {
+    } else if denial.exists() || exited.is_none() && is_refusal(text) {
         Status::Denied
     } else {
         Status::Error
     };
     End { exit_code: exited.and_then(Text::int), ..End::new(status) }
+}
+
+fn is_refusal(text: Text) -> bool {
+    text.starts_with_any(REFUSALS) || text.before("\n").past(OUT_OF_BOUNDS).is_some()
 }
 
 fn write_kind(kind: Value) -> ChangeKind {
