@@ -122,7 +122,7 @@ fn tool_name(value: Value) -> String {
 }
 
 fn command(value: Value) -> Option<Action> {
-    value.text().keep(Kept::Command).map(Action::command)
+    patch::left_out(value.text()).map(Action::command)
 }
 
 fn new_call(call: Value, name: Value, action: Option<Action>) -> Call {

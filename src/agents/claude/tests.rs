@@ -98,3 +98,14 @@ fn a_refusal_is_known_by_its_words_where_no_field_marks_it() {
         assert_eq!(told, format!("turn, $ ls, ls: {wanted}"));
     }
 }
+
+#[test]
+fn a_patch_in_a_command_is_left_out_before_any_masking() {
+    for (command, wanted) in [
+        (r"apply_patch \u0027*** Begin Patch\n+words\n*** End Patch\u0027 && ls", "apply_patch '…' && ls"),
+        ("ls *** Begin Patch", "ls *** Begin Patch"),
+    ] {
+        let told = story(&AGENT, "s.jsonl", &[&call("Bash", &format!("'command':'{command}'"))]);
+        assert_eq!(told, format!("turn, $ {wanted}"));
+    }
+}
