@@ -12,6 +12,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 const DISMISSED_KEPT: usize = 128;
+const FEW_FILES: usize = 64;
+const LONG_DIRECTORY: usize = 512;
 
 /// The record that a fact comes from.
 pub struct Scene<'a> {
@@ -131,8 +133,8 @@ impl Calls {
                 reads.iter_mut().for_each(|path| scene.resolve(path));
             }
             Action::Read(path) => scene.resolve(path),
-            Action::Edit(change) => scene.place(change),
-            Action::Patch(changes) => changes.iter_mut().for_each(|change| scene.place(change)),
+            Action::Edit(change) => scene.place(std::slice::from_mut(change)),
+            Action::Patch(changes) => scene.place(changes),
             _ => {}
         }
         Begun {
@@ -217,9 +219,15 @@ impl Scene<'_> {
         *path = paths::resolve(self.directory, std::mem::take(path));
     }
 
-    fn place(&self, change: &mut Change) {
-        self.resolve(&mut change.path);
-        change.moved_from.iter_mut().for_each(|path| self.resolve(path));
+    /// Many files under an absurd directory stay as typed, or their paths would far outgrow the record.
+    fn place(&self, changes: &mut [Change]) {
+        if changes.len() > FEW_FILES && self.directory.len() > LONG_DIRECTORY {
+            return;
+        }
+        for change in changes.iter_mut().filter(|change| !change.path.is_empty()) {
+            self.resolve(&mut change.path);
+            change.moved_from.iter_mut().for_each(|path| self.resolve(path));
+        }
     }
 }
 
@@ -259,7 +267,8 @@ impl Begun {
     }
 
     /// What a call that succeeded did to files: what its result says, or else what it asked for.
-    fn emit_effects(&self, reported: Option<Vec<Change>>, scene: &Scene, events: &mut Events) {
+    fn emit_effects(&self, mut reported: Option<Vec<Change>>, scene: &Scene, events: &mut Events) {
+        reported.iter_mut().for_each(|changes| scene.place(changes));
         let changes = match (reported, &self.call.action) {
             (_, Action::Read(path)) => return self.emit(scene.at, 0, What::FileRead(path.clone()), events),
             (Some(mut changes), Action::Edit(asked)) => {
@@ -276,10 +285,13 @@ impl Begun {
             (None, Action::Patch(changes)) => changes.clone(),
             (None, _) => return,
         };
-        for mut change in changes.into_iter().filter(|change| !change.path.is_empty()) {
-            scene.place(&mut change);
+        for change in changes.into_iter().filter(|change| !change.path.is_empty()) {
             // By path and not by position, since a log's migration reorders a patch's files.
             self.emit(scene.at, hash::of(&change.path), What::FileChange(Box::new(change)), events);
         }
     }
 }
+
+#[cfg(test)]
+#[path = "calls_tests.rs"]
+mod tests;
