@@ -161,7 +161,7 @@ impl Calls {
 
     fn begin_command(&mut self, begun: Begun, events: &mut Events) {
         begun.emit(begun.at, 0, What::CommandStart(begun.call.clone()), events);
-        begun.emit_clones(begun.at, Stage::Starting, events);
+        begun.emit_clones(begun.at, None, events);
         self.commands.put(begun.id, begun);
     }
 
@@ -246,7 +246,7 @@ impl Begun {
         let outcome = self.outcome(end, scene.at);
         self.emit(scene.at, 0, What::CommandEnd { call: self.call.clone(), outcome }, events);
         if end.status.is_some() {
-            self.emit_clones(scene.at, if end.failed() { Stage::Error } else { Stage::Done }, events);
+            self.emit_clones(scene.at, end.status, events);
         }
         if let (false, Action::Command { reads, .. }) = (end.failed(), &self.call.action) {
             reads
@@ -256,13 +256,21 @@ impl Begun {
         }
     }
 
-    fn emit_clones(&self, at: Time, stage: Stage, events: &mut Events) {
+    /// Their starts, or else the ends that the command's status proves.
+    fn emit_clones(&self, at: Time, ended: Option<Status>, events: &mut Events) {
         if !events.takes_clones {
             return;
         }
-        for (repo, part) in shell::cloned_repos(self.call.command().unwrap_or_default()).into_iter().zip(0..)
+        for (clone, part) in shell::cloned_repos(self.call.command().unwrap_or_default()).into_iter().zip(0..)
         {
-            self.emit(at, hash::mix(part, stage as u64), What::RepoClone { repo, stage }, events);
+            let stage = match ended {
+                None => Stage::Starting,
+                Some(Status::Ok) if clone.shares_success => Stage::Done,
+                Some(Status::Denied) => Stage::Error,
+                Some(Status::Error | Status::Interrupted) if clone.shares_failure => Stage::Error,
+                Some(_) => continue,
+            };
+            self.emit(at, hash::mix(part, stage as u64), What::RepoClone { repo: clone.repo, stage }, events);
         }
     }
 

@@ -29,3 +29,43 @@ fn a_directory_is_put_before_a_path_once_and_within_bounds() {
         assert_eq!(path.as_deref(), Some(wanted));
     }
 }
+
+#[test]
+fn a_clone_ends_only_as_its_commands_status_proves() {
+    // The repositories that a success makes `done`, and those that a failure makes `error`.
+    for (command, done, failed) in [
+        ("git clone a", "a", "a"),
+        ("cd x && git clone a 2>&1;\n", "a", "a"),
+        ("git clone a &&\n cd a && make | tail", "a", ""),
+        ("git clone a && git clone b", "ab", "b"),
+        ("git clone a; git clone b", "b", "b"),
+        ("git clone a 2>&1 | tail -3", "", ""),
+        ("git clone a || true", "", ""),
+        ("git clone a && make || true", "", ""),
+        ("git clone a && make &", "", ""),
+        ("git clone a &", "", ""),
+        ("test -d a || git clone a", "", "a"),
+        ("test -d a && exit; git clone a", "", ""),
+        ("! git clone a", "", ""),
+        ("echo $(git clone a)", "", ""),
+        ("if true; then git clone a; fi", "", ""),
+        ("true || (cd x && git clone a)", "", ""),
+        ("bash -c 'git clone a && git clone b'", "ab", "b"),
+        ("bash -c 'git clone a' | tail", "", ""),
+    ] {
+        let repos = |status, wanted: Stage| -> String {
+            let events = happenings("/", Action::command(command.into()), End::new(status));
+            let at_stage = events.filter_map(|what| match what {
+                What::RepoClone { repo, stage } if stage == wanted => Some(repo),
+                _ => None,
+            });
+            at_stage.collect()
+        };
+        assert_eq!(
+            [repos(Status::Ok, Stage::Done), repos(Status::Error, Stage::Error)],
+            [done, failed],
+            "{command}"
+        );
+        assert_eq!(repos(Status::Denied, Stage::Error), repos(Status::Denied, Stage::Starting), "{command}");
+    }
+}

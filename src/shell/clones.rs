@@ -1,6 +1,7 @@
 //! The repositories that a command clones.
 
 use super::commands::{NESTING_LIMIT, SHELLS, Word, for_each_command};
+use super::lexer::Separator;
 use super::listed;
 
 /// Words that run the command after them.
@@ -11,22 +12,42 @@ const CLONE_OPTIONS_WITH_VALUE: &str = "--branch --origin --upload-pack --config
     --reference --reference-if-able --template --separate-git-dir --shallow-since --shallow-exclude \
     --server-option --bundle-uri --ref-format --revision --upstream-remote-name";
 
-/// The repository argument of each `git clone` and `gh repo clone` that the command runs.
-pub fn cloned_repos(command: &str) -> Vec<String> {
-    let mut repos = Vec::new();
-    collect(command, 0, &mut repos);
-    repos
+/// One `git clone` or `gh repo clone`, and what the exit of the whole command proves of it.
+#[derive(Debug)]
+pub struct Cloning {
+    pub repo: String,
+    /// The command succeeds only if the clone does.
+    pub shares_success: bool,
+    /// The command fails only if the clone fails or is not reached.
+    pub shares_failure: bool,
 }
 
-fn collect(script: &str, nesting: usize, repos: &mut Vec<String>) {
-    if nesting >= NESTING_LIMIT || !script.contains("clone") {
-        return;
+#[cfg(test)]
+impl PartialEq<&str> for Cloning {
+    fn eq(&self, repo: &&str) -> bool {
+        self.repo == *repo
     }
+}
+
+pub fn cloned_repos(command: &str) -> Vec<Cloning> {
+    collect(command, 0)
+}
+
+fn collect(script: &str, nesting: usize) -> Vec<Cloning> {
+    let mut clones = Vec::new();
+    if nesting >= NESTING_LIMIT || !script.contains("clone") {
+        return clones;
+    }
+    // Where the clones of the last command start, and those that only `&&` parts from it.
+    let (mut last, mut chain) = (0, 0);
+    let (mut before, mut may_have_left) = (Separator::Sequence, false);
     for_each_command(script, |command| {
+        let is_blank = command.words.is_empty() && command.end == Separator::Sequence;
         // The shell that quotes a script may already have run its substitutions.
-        if nesting > 0 && command.depth > 0 {
+        if is_blank || nesting > 0 && command.depth > 0 {
             return;
         }
+        let first = clones.len();
         let mut words = command.words;
         while let [first, rest @ ..] = words
             && (listed(PREFIXES, first.typed)
@@ -35,20 +56,45 @@ fn collect(script: &str, nesting: usize, repos: &mut Vec<String>) {
         {
             words = after_options(rest, |option| listed(PREFIX_OPTIONS_WITH_VALUE, option));
         }
-        match words {
-            [git, rest @ ..] if git.base_name() == "git" => {
-                repos
-                    .extend(repository(after_options(rest, |option| listed(GIT_OPTIONS_WITH_VALUE, option))));
+        clones.extend(run_by(words, nesting + command.depth));
+        let starts_with = |table| command.words.first().is_some_and(|word| listed(table, word.typed));
+        let is_masked = command.depth > 0
+            || may_have_left
+            || starts_with("!")
+            || !matches!(command.end, Separator::Sequence | Separator::And);
+        for clone in &mut clones[first..] {
+            clone.shares_success &= !is_masked && before != Separator::Or;
+            clone.shares_failure &= !is_masked;
+        }
+        if command.depth == 0 {
+            last = first;
+            if matches!(command.end, Separator::Background | Separator::Parenthesis) {
+                chain = clones.len();
+            } else if !matches!(before, Separator::And | Separator::Pipe) {
+                chain = first;
             }
-            [gh, repo, rest @ ..] if gh.base_name() == "gh" && repo.typed == "repo" => {
-                repos.extend(repository(rest))
-            }
-            [shell, flags, script, ..] if listed(SHELLS, shell.base_name()) && flags.typed.ends_with('c') => {
-                collect(&script.text(), nesting + command.depth + 1, repos);
-            }
-            _ => {}
+            may_have_left |= starts_with("exit return");
+            before = command.end;
         }
     });
+    clones[..chain].iter_mut().for_each(|clone| clone.shares_success = false);
+    clones[..last].iter_mut().for_each(|clone| clone.shares_failure = false);
+    clones
+}
+
+/// The clones of one program with its arguments.
+fn run_by(words: &[Word], nesting: usize) -> Vec<Cloning> {
+    let repo = match words {
+        [git, rest @ ..] if git.base_name() == "git" => {
+            repository(after_options(rest, |option| listed(GIT_OPTIONS_WITH_VALUE, option)))
+        }
+        [gh, repo, rest @ ..] if gh.base_name() == "gh" && repo.typed == "repo" => repository(rest),
+        [shell, flags, script, ..] if listed(SHELLS, shell.base_name()) && flags.typed.ends_with('c') => {
+            return collect(&script.text(), nesting + 1);
+        }
+        _ => None,
+    };
+    repo.map_or(Vec::new(), |repo| vec![Cloning { repo, shares_success: true, shares_failure: true }])
 }
 
 fn repository(words: &[Word]) -> Option<String> {
