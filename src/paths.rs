@@ -1,5 +1,7 @@
 //! Paths as logs spell them. They are text from any platform, so `std::path` does not apply.
 
+use crate::search;
+
 fn is_windows(path: &str) -> bool {
     matches!(path.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic())
         || path.starts_with("\\\\")
@@ -30,25 +32,42 @@ pub fn resolve(folder: &str, path: String) -> String {
         return path;
     }
     let is_absolute = is_absolute(&path);
-    let has_dots = path
-        .as_bytes()
-        .windows(2)
-        .fold(false, |found, pair| found | (pair[1] == b'.') & matches!(pair[0], b'/' | b'\\'));
-    if is_absolute && !has_dots || !is_absolute && folder.is_empty() {
+    if is_absolute && !has_dots(&path) || !is_absolute && folder.is_empty() {
         return path;
     }
     let whole = if is_absolute { path } else { [folder, "/", &path].concat() };
-    let root = whole.len() - whole.trim_start_matches(separators(&whole)).len();
-    let mut kept: Vec<&str> = Vec::new();
-    for part in parts(&whole) {
+    let is_windows = is_windows(&whole);
+    let separator = if is_windows && whole.contains('\\') { '\\' } else { '/' };
+    let is_separator = |byte: u8| (byte == b'/') | is_windows & (byte == b'\\');
+    let lead = whole.bytes().take_while(|&byte| is_separator(byte)).count();
+    let root = if is_windows { lead } else { lead.min(1) };
+    let mut resolved = String::with_capacity(whole.len());
+    resolved.push_str(&whole[..root]);
+    let mut rest = &whole[lead..];
+    while !rest.is_empty() {
+        let (part, after) = rest.split_at(search::until(rest.as_bytes(), is_separator));
+        rest = after.get(1..).unwrap_or_default();
         match part {
-            "." => {}
-            ".." => kept.truncate(kept.len().saturating_sub(1).max(usize::from(root == 0))),
-            _ => kept.push(part),
+            "" | "." => {}
+            // Without a root the first name stays: it is a drive, or all that is known.
+            ".." => match resolved[root..].bytes().rposition(is_separator) {
+                Some(last) => resolved.truncate(root + last),
+                None if root > 0 => resolved.truncate(root),
+                None => {}
+            },
+            _ => {
+                resolved.extend((resolved.len() > root).then_some(separator));
+                resolved.push_str(part);
+            }
         }
     }
-    let separator = if is_windows(&whole) && whole.contains('\\') { "\\" } else { "/" };
-    [&whole[..if is_windows(&whole) { root } else { root.min(1) }], &kept.join(separator)].concat()
+    resolved
+}
+
+/// A fold has no early exit, so it compiles to vector instructions.
+fn has_dots(path: &str) -> bool {
+    let pairs = path.as_bytes().windows(2);
+    pairs.fold(false, |found, pair| found | (pair[1] == b'.') & matches!(pair[0], b'/' | b'\\'))
 }
 
 /// What is left of a path that lies inside `folder`.
@@ -84,6 +103,9 @@ mod tests {
             ("/srv/api/", "./src/../.env", "/srv/api/.env", Some(".env")),
             ("/srv/api", "../api-old/a\\b", "/srv/api-old/a\\b", None),
             ("/srv/api", "/etc/../../x", "/x", None),
+            ("/srv/api", ".github//a", "/srv/api/.github/a", Some(".github/a")),
+            ("/srv/api", ".github/a/.", "/srv/api/.github/a", Some(".github/a")),
+            ("/srv/api", "a/", "/srv/api/a", Some("a")),
             ("/", "a", "/a", None),
             ("/srv/api", "~/notes.md", "~/notes.md", None),
             ("", "a/b", "a/b", None),

@@ -8,7 +8,6 @@ use crate::recent::Recent;
 use crate::time::Time;
 use crate::{hash, paths, shell};
 use std::borrow::Cow;
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 const DISMISSED_KEPT: usize = 128;
@@ -43,7 +42,7 @@ pub struct Begun {
 struct EarlyEnd {
     result: (Time, End),
     /// The end of the work that it left running.
-    finish: Option<Box<(Time, End)>>,
+    finish: Option<(Time, End)>,
 }
 
 #[derive(Default)]
@@ -51,12 +50,12 @@ pub struct Calls {
     raw: bool,
     calls: Recent<Begun>,
     commands: Recent<Begun>,
-    early_ends: Recent<EarlyEnd>,
+    early_ends: Recent<Box<EarlyEnd>>,
     early_approvals: Recent<Time>,
     /// The link that each call's subagents have.
     links: Recent<Key>,
     /// The latest calls and links whose subagents are known to be over, and since when.
-    pub dismissed: VecDeque<(Key, Time)>,
+    pub dismissed: Vec<(Key, Time)>,
 }
 
 impl Calls {
@@ -73,10 +72,10 @@ impl Calls {
             Fact::CallBegan(call) => {
                 let begun = self.begin_call(call, scene, events);
                 let id = begun.id;
-                match self.early_ends.take(id) {
+                match self.early_ends.take(id).map(|early| *early) {
                     Some(EarlyEnd { result: (at, end), finish }) => {
                         self.end_call(begun, end, &Scene { at, ..*scene }, events);
-                        if let Some((at, end)) = finish.map(|finish| *finish) {
+                        if let Some((at, end)) = finish {
                             self.finish(id, end, &Scene { at, ..*scene }, events);
                         }
                     }
@@ -89,7 +88,7 @@ impl Calls {
             }
             Fact::CallEnded(id, end) => match self.calls.take(id) {
                 Some(begun) => self.end_call(begun, end, scene, events),
-                None => self.early_ends.put(id, EarlyEnd { result: (scene.at, end), finish: None }),
+                None => self.early_ends.put(id, Box::new(EarlyEnd { result: (scene.at, end), finish: None })),
             },
             Fact::CommandBegan(id, call) => {
                 let begun = self.begun(id, *call, scene);
@@ -118,7 +117,7 @@ impl Calls {
         } else if let Some(begun) = self.calls.take(id) {
             self.end_call(begun, end, scene, events);
         } else if let Some(early) = self.early_ends.get(id) {
-            early.finish = Some(Box::new((scene.at, end)));
+            early.finish = Some((scene.at, end));
         }
     }
 
@@ -181,7 +180,7 @@ impl Calls {
         {
             for key in [Some(begun.id), self.links.take(begun.id)].into_iter().flatten() {
                 self.dismissed.truncate(DISMISSED_KEPT - 1);
-                self.dismissed.push_front((key, scene.at));
+                self.dismissed.insert(0, (key, scene.at));
             }
         }
         if !end.failed() {
@@ -202,7 +201,7 @@ impl Calls {
     }
 
     /// The calls of this turn that await their result.
-    pub fn open(&self, turn: u64) -> impl DoubleEndedIterator<Item = &Begun> {
+    pub fn open(&self, turn: u64) -> impl Iterator<Item = &Begun> {
         self.calls.values().filter(move |begun| begun.turn == turn && !begun.in_background)
     }
 

@@ -65,8 +65,9 @@ impl Standing {
 
     /// Whether this log says that the subagent is over, and it has done nothing since.
     pub(super) fn has_dismissed(&self, subagent: &Subagent, active: Time) -> bool {
-        let (link, call) = (Key::from(subagent.link()), subagent.parent_call.as_ref().map(Key::from));
-        self.dismissed.iter().any(|&(key, at)| (key == link || Some(key) == call) && at >= active)
+        let mut names =
+            [Some(subagent.link()), subagent.parent_call.as_deref()].into_iter().flatten().map(Key::from);
+        names.any(|name| self.dismissed.iter().any(|&(key, at)| key == name && at >= active))
     }
 
     /// Whether it is still worth a row, or a thought, with no process to speak for it.
@@ -78,7 +79,8 @@ impl Standing {
 
 impl Pending {
     pub(super) fn of(calls: &Calls, turn: u64) -> Pending {
-        let open = || calls.open(turn);
+        let open: Vec<&Begun> = calls.open(turn).collect();
+        let open = || open.iter().copied();
         let describe = |begun: &Begun, since: Time| OpenCall { label: calls.label(begun), since };
         let own_work = || open().filter(|begun| !matches!(begun.call.action, Action::Delegate));
         let unapproved = own_work().find(|begun| begun.approved.is_none());
@@ -88,13 +90,14 @@ impl Pending {
             _ => None,
         });
         // Results may be written together, so silence means nothing until the slowest call is overdue.
-        let deadlines: Option<Vec<Time>> =
-            open().map(|begun| Some(begun.at + begun.call.patience?)).collect();
+        let overdue_at = open().try_fold(None, |latest: Option<Time>, begun| {
+            Some(latest.max(Some(begun.at + begun.call.patience?)))
+        });
         Pending {
             newest: own_work().next_back().or(open().next_back()).map(|begun| describe(begun, begun.at)),
             unapproved: unapproved.map(|begun| describe(begun, begun.at)),
             asking,
-            overdue_at: deadlines.and_then(|deadlines| deadlines.into_iter().max()),
+            overdue_at: overdue_at.flatten(),
         }
     }
 }

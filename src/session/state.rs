@@ -60,6 +60,7 @@ impl Row {
 }
 
 /// The session's row, if it is to be listed.
+#[cold]
 pub fn judge(evidence: Evidence, now: Time, stale: Duration) -> Option<Row> {
     let case = Case::new(&evidence, now, stale);
     let row = case.verdict();

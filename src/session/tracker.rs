@@ -245,20 +245,17 @@ impl Tracker {
             self.begin_turn();
             self.actor().announced = announced;
         }
-        self.wake();
         let actor = self.actor();
         actor.turn = turn;
-        let since = actor.since;
-        self.announce(since, false, events);
-    }
-
-    /// The turn is under way after all, so the agent runs.
-    fn wake(&mut self) {
-        self.exited &= self.actor().resting.take().is_none();
+        let (since, announced, was_resting) = (actor.since, actor.announced, actor.resting.take().is_some());
+        self.exited &= !was_resting;
+        if announced.is_none() {
+            self.announce(since, false, events);
+        }
     }
 
     fn end_turn(&mut self, status: Status, duration: Option<Duration>, at_limit: bool, events: &mut Events) {
-        self.wake();
+        self.actor().resting = None;
         let Actor { turn, since, announced, .. } = *self.actor();
         let began = match (turn, announced) {
             (Turn::Over(_), None) => return,
@@ -277,6 +274,7 @@ impl Tracker {
     }
 
     /// Where each actor stands. `touched` is when the log last changed.
+    #[cold]
     pub fn standings(&self, touched: Time) -> Vec<Standing> {
         let standing = |actor: &Actor| {
             let (turn, since) = actor.stance();
@@ -290,7 +288,7 @@ impl Tracker {
                 replies_settle: self.replies_settle,
                 unattended: self.unattended,
                 exited: self.exited,
-                dismissed: self.calls.dismissed.iter().copied().collect(),
+                dismissed: self.calls.dismissed.clone(),
                 failure: actor.failure.clone(),
                 calls: if is_open { Pending::of(&self.calls, actor.number) } else { Pending::default() },
             }

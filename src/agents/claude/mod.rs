@@ -26,10 +26,9 @@ pub const AGENT: Agent = Agent {
     claim: sidecar::claim,
 };
 
-/// Of those past the first line, only the type is read.
+/// Of these, only the type is read.
 #[rustfmt::skip]
-const RECORDS: &[&str] = &[
-    "assistant", "user", "attachment", "system", "call-started", "cost-state",
+const QUIET_RECORDS: &[&str] = &[
     "agent-name", "ai-title", "api-request", "api-request-blob", "api-request-route", "api-request-shape",
     "atis-latch", "bridge-session", "custom-title", "declined-call", "file-history-delta", "file-history-snapshot",
     "frame-link", "last-prompt", "mode", "permission-mode", "pr-link", "progress", "queue-operation", "relocated",
@@ -88,15 +87,28 @@ impl Decoder for Claude {
     fn record(&mut self, record: Value, facts: &mut Facts) {
         let [kind, uuid, at, sidechain, message] =
             record.hot_fields(["type", "uuid", "timestamp", "isSidechain", "message"]);
-        let [content] = message.hot_fields(["content"]);
-        let known = kind.text().among(RECORDS);
-        if let Some("assistant" | "user" | "attachment" | "system") = known {
+        let known =
+            kind.text().among(&["assistant", "user", "attachment", "system", "call-started", "cost-state"]);
+        let attached = match known {
+            Some("attachment") => {
+                record.get("attachment").get("type").text().among(&["queued_command", "max_turns_reached"])
+            }
+            _ => None,
+        };
+        let matters = match known {
+            // Most are only context. They may still give the directory, or be a link in a chain.
+            Some("attachment") => attached.is_some() || self.cwd.0.is_none() || sidechain.is_true(),
+            other => matches!(other, Some("assistant" | "user" | "system")),
+        };
+        if matters {
             self.begin(record, [uuid, at, sidechain], facts);
         }
+        let [content] = message.hot_fields(["content"]);
         match known {
             Some("assistant") => self.assistant(record, message, content, facts),
             Some("user") => self.user(record, content, facts),
-            Some("attachment") => self.attachment(record, facts),
+            Some("attachment") if attached == Some("queued_command") => self.queued(record, facts),
+            Some("attachment") => facts.extend(attached.map(|_| Fact::LimitReached)),
             Some("system") => system(record, facts),
             Some("call-started") => {
                 self.is_unanswered = false;
@@ -107,8 +119,8 @@ impl Decoder for Claude {
                 facts.extend(std::mem::take(&mut self.is_unanswered).then_some(Fact::Withdrawn));
                 facts.push(Fact::Exited);
             }
-            Some(_) => {}
-            None => facts.push(unknown("record", kind)),
+            _ if kind.text().among(QUIET_RECORDS).is_some() => {}
+            _ => facts.push(unknown("record", kind)),
         }
     }
 
@@ -241,22 +253,16 @@ impl Claude {
         }
     }
 
-    fn attachment(&mut self, record: Value, facts: &mut Facts) {
-        let attachment = record.get("attachment");
-        match attachment.get("type").text().among(&["queued_command", "max_turns_reached"]) {
-            Some("queued_command") => {
-                let [mode, prompt, origin, meta] =
-                    attachment.fields(["commandMode", "prompt", "origin", "isMeta"]);
-                let by_person =
-                    !meta.is_true() && (!origin.exists() || origin.get("kind").text().is("human"));
-                if text_of(prompt).starts_with("<task-notification") {
-                    self.tools.notifications(record, text_of(prompt), facts);
-                } else if by_person && mode.text().is("prompt") {
-                    facts.push(Fact::Typed);
-                }
-            }
-            Some(_) => facts.push(Fact::LimitReached),
-            None => {}
+    /// What came in during a turn.
+    #[cold]
+    fn queued(&mut self, record: Value, facts: &mut Facts) {
+        let [mode, prompt, origin, meta] =
+            record.get("attachment").fields(["commandMode", "prompt", "origin", "isMeta"]);
+        let by_person = !meta.is_true() && (!origin.exists() || origin.get("kind").text().is("human"));
+        if text_of(prompt).starts_with("<task-notification") {
+            self.tools.notifications(record, text_of(prompt), facts);
+        } else if by_person && mode.text().is("prompt") {
+            facts.push(Fact::Typed);
         }
     }
 }

@@ -51,17 +51,17 @@ pub fn call(block: Value, facts: &mut Facts) -> Call {
     call
 }
 
-/// Work in the background.
-struct Task {
-    id: Key,
-    call: Key,
-}
+/// When a task ended, and how.
+type Notice = Box<(Option<Time>, End)>;
 
 #[derive(Default)]
 pub struct Tools {
-    tasks: Recent<Task>,
+    /// The call behind each background task.
+    tasks: Recent<Key>,
     /// Notices of tasks that are not known to run, by the call that they name or else by their task.
-    early_notices: Recent<(Option<Time>, End)>,
+    early_notices: Recent<Notice>,
+    /// The one for the result that is being read.
+    due: Option<Notice>,
 }
 
 impl Tools {
@@ -76,36 +76,30 @@ impl Tools {
             detail if detail.exists() => self.success(call, detail, facts),
             _ => self.bare_success(call, record, text_of(content)),
         };
-        let (call, is_launch) = (call.text().key(), end.still_running);
+        let call = call.text().key();
         facts.push(Fact::CallEnded(call, end));
-        if is_launch {
-            self.end_if_noticed(call, record, facts);
+        if let Some((at, end)) = self.due.take().map(|notice| *notice) {
+            facts.push(Fact::Record { at, key: 0 });
+            facts.push(Fact::Finished(call, end));
+            facts.push(Fact::Record { at: stamp(record), key: 0 });
         }
         true
     }
 
     /// A task's notice may precede the result that names the task.
-    fn end_if_noticed(&mut self, call: Key, record: Value, facts: &mut Facts) {
-        let Some(&Task { id, .. }) = self.tasks.values().next_back() else { return };
-        if let Some((at, end)) = self.early_notices.take(call).or_else(|| self.early_notices.take(id)) {
-            self.tasks.take(id);
-            facts.extend([
-                Fact::Record { at, key: 0 },
-                Fact::Finished(call, end),
-                Fact::Record { at: stamp(record), key: 0 },
-            ]);
-        }
-    }
-
     fn launched(&mut self, task: Key, call: Value) -> End {
-        self.tasks.put(task, Task { id: task, call: call.text().key() });
+        let call = call.text().key();
+        self.due = self.early_notices.take(call).or_else(|| self.early_notices.take(task));
+        if self.due.is_none() {
+            self.tasks.put(task, call);
+        }
         End::running()
     }
 
     /// Returns the end if the task is not known to run.
     fn finish(&mut self, task: Text, end: End, facts: &mut Facts) -> Option<End> {
-        let Some(task) = self.tasks.take(task.key()) else { return Some(end) };
-        facts.push(Fact::Finished(task.call, end));
+        let Some(call) = self.tasks.take(task.key()) else { return Some(end) };
+        facts.push(Fact::Finished(call, end));
         None
     }
 
@@ -148,6 +142,7 @@ self.finish(task.or(shell).text(), end, facts);}
         End { changes: kind.exists().then(|| vec![change()]), ..End::new(Status::Ok) }
     }
 
+    #[cold]
     pub fn notifications(&mut self, record: Value, mut text: Text, facts: &mut Facts) {
         while let Some((task, rest)) = text.past("<task-id>").and_then(|rest| rest.split("</task-id>")) {
             let (notice, after) = rest.split("</task-notification>").unwrap_or((rest, Text::default()));
@@ -171,7 +166,7 @@ self.finish(task.or(shell).text(), end, facts);}
             {
                 // A subagent that is resumed keeps its id, so the call is the safer name.
                 let name = notice.past("<tool-use-id>").map_or(task, |call| call.before("<"));
-                self.early_notices.put(name.key(), (stamp(record), end));
+                self.early_notices.put(name.key(), Box::new((stamp(record), end)));
             }
             text = after;
         }
