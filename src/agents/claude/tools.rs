@@ -114,7 +114,8 @@ impl Tools {
         if polled.exists() || shell.exists() {
             let [task, status, code] = polled.or(detail).fields(["task_id", "status", "exitCode"]);
             if let Some(end) = task_end(status.text(), code.int()) {
-self.finish(task.or(shell).text(), end, facts);}
+                self.finish(task.or(shell).text(), end, facts);
+            }
         } else if killed.exists() {
             // The agent stopped it on purpose, which is no failure.
             let [task, shell] = detail.fields(["task_id", "shell_id"]);
