@@ -3,9 +3,9 @@
 use super::output::{self, Head, Output};
 use super::patch;
 use super::request::{self, Request};
-use super::snippet::{self, Step};
-use crate::agents::{Facts, id, key, tool_name, unknown};
-use crate::fact::{Action, Blame, Call, Change, End, Fact, Status, WaitingFor};
+use super::script::Script;
+use crate::agents::{Facts, id, key, plain_tool, tool_name};
+use crate::fact::{Action, Blame, Call, End, Fact, Status, WaitingFor};
 use crate::hash::{self, Key};
 use crate::json::{Kept, Text, Value};
 use crate::recent::Recent;
@@ -61,26 +61,6 @@ pub(super) enum Kind {
     Other,
 }
 
-#[derive(Default)]
-pub(super) struct Script {
-    pub id: String,
-    /// What each printed result belongs to, if the order tells.
-    steps: Option<Vec<Target>>,
-    printed: usize,
-    polls: bool,
-    /// Patches that no item has reported yet.
-    pub patches: Vec<Change>,
-    /// A failure inside it has had its line.
-    pub told: bool,
-    cell: Option<i64>,
-}
-
-enum Target {
-    Run(Key),
-    Process(i64),
-    Unknown,
-}
-
 /// A command that has begun.
 pub(super) struct Run {
     pub id: Key,
@@ -115,7 +95,7 @@ impl Calls {
         }
         let mut commands = Vec::new();
         let kind = self.understand(&mut call, input, &mut commands, facts).unwrap_or_else(|| {
-            facts.extend((!PLAIN_TOOLS.contains(&call.tool.as_str())).then(|| unknown("tool", name)));
+            plain_tool(name, PLAIN_TOOLS, false, facts);
             Kind::Other
         });
         call.patience =
@@ -172,40 +152,7 @@ impl Calls {
         Some(kind)
     }
 
-    fn script(
-        &mut self,
-        call: &mut Call,
-        source: Text,
-        commands: &mut Vec<Fact>,
-        facts: &mut Facts,
-    ) -> Script {
-        let snippet = snippet::read(source, self.has_items);
-        let can_be_asked_about =
-            !snippet.patches.is_empty() || snippet.steps.iter().any(|step| !matches!(step, Step::Poll(_)));
-        call.patience = can_be_asked_about.then_some(snippet.yields_after);
-        let polls = snippet.steps.iter().any(|step| matches!(step, Step::Poll(_)));
-        let target = |(number, step)| match step {
-            Step::Command(request) => {
-                let id = Key(hash::mix(call.key.0, number as u64));
-                self.begin(id, call.key, &request, facts);
-                let call = Call::new(call.id.clone(), call.tool.clone(), request.action);
-                commands.push(Fact::CommandBegan(id, Box::new(call)));
-                Target::Run(id)
-            }
-            Step::Poll(process) => Target::Process(process),
-            Step::Unknown => Target::Unknown,
-        };
-        let steps = snippet.steps.into_iter().enumerate().map(target).collect();
-        Script {
-            id: call.id.clone(),
-            steps: snippet.is_straight.then_some(steps),
-            polls,
-            patches: snippet.patches,
-            ..Script::default()
-        }
-    }
-
-    fn begin(&mut self, id: Key, call: Key, request: &Request, facts: &mut Facts) {
+    pub(super) fn begin(&mut self, id: Key, call: Key, request: &Request, facts: &mut Facts) {
         if !self.has_directory {
             self.works_in(request.workdir.clone(), facts);
         }
@@ -261,19 +208,25 @@ impl Calls {
             Kind::Patch if output.behind == Head::Plain => {
                 end = End { changes: Some(Vec::new()), ..End::default() }
             }
-            Kind::Patch | Kind::Poll(_) | Kind::Other => {
-                end = if matches!(kind, Kind::Patch) { output.behind.end() } else { end };
-                // The code that a patch comes with is not a command's.
-                end.exit_code = None;
-                end.still_running = false;
-                self.answered.put(id, ());
-            }
+            Kind::Patch => end = self.end_for_good(id, &output.behind),
+            Kind::Poll(_) | Kind::Other => end = self.end_for_good(id, &output.head),
         }
         facts.push(Fact::CallEnded(id, end));
     }
 
+    /// For a call that is no command: an exit code is not its own, and nothing of it runs on.
+    fn end_for_good(&mut self, id: Key, head: &Head) -> End {
+        self.answered.put(id, ());
+        End { exit_code: None, still_running: false, ..head.end() }
+    }
+
     /// Gives the newest open command that passes the test this result, and says whether that was a failure.
-    fn report(&mut self, wanted: impl Fn(&Run) -> bool, head: &Head, facts: &mut Facts) -> Option<bool> {
+    pub(super) fn report(
+        &mut self,
+        wanted: impl Fn(&Run) -> bool,
+        head: &Head,
+        facts: &mut Facts,
+    ) -> Option<bool> {
         if let Head::Running(process) = *head {
             self.runs.values_mut().rfind(|run| wanted(run))?.process = Some(process);
             return Some(false);
@@ -285,79 +238,5 @@ impl Calls {
         facts.push(Fact::Finished(run.id, end));
         self.ended.put(run.id, run);
         Some(failed)
-    }
-
-    fn script_answered(&mut self, id: Key, mut script: Box<Script>, output: Output, facts: &mut Facts) {
-        let lost_failure = self.printed(&mut script, &output, facts);
-        let cause = match &output.head {
-            Head::ScriptRunning(cell) => {
-                script.cell = Some(*cell);
-                facts.push(Fact::CallEnded(id, End::running()));
-                return self.open.put(id, Open { id, kind: Kind::Script(script) });
-            }
-            Head::ScriptFailed(cause) => cause,
-            other => other,
-        };
-        let mut end = if let Head::Failed { .. } = cause { cause.end() } else { output.head.end() };
-        let is_open = |run: &Run| run.call == id && run.process.is_none();
-        if let Head::Failed { status, of_patch: false } = *cause {
-            // An interruption stops every command still open. Any other failure is of one, and does not say which.
-            let is_certain =
-                status == Status::Interrupted || self.runs.values().filter(|run| is_open(run)).count() == 1;
-            while is_certain && self.report(is_open, cause, facts).is_some() {
-                script.told = true;
-            }
-        } else if !self.has_items && !end.failed() {
-            // No item will come, and a command that had no time to yield has ended.
-            let now = self.now;
-            while self.report(|run| is_open(run) && now < run.yields_at, &Head::Plain, facts).is_some() {}
-        }
-        let over_patch = end.failed() && !script.patches.is_empty();
-        if lost_failure && !end.failed() {
-            end = End::new(Status::Error);
-        }
-        self.patch_was_blamed = over_patch && !script.told;
-        end.blame = match end.status {
-            _ if script.told => Blame::Told,
-            Some(Status::Error | Status::Denied) if !over_patch => Blame::Named("script failed".into()),
-            _ if over_patch => Blame::Named(format!("patch {}", Change::names(&script.patches))),
-            _ => Blame::Call,
-        };
-        // Only an item says that a snippet's patch applied.
-        end.changes = Some(Vec::new());
-        facts.push(Fact::CallEnded(id, end));
-    }
-
-    /// Ties the results that a script printed to its commands. Returns whether a failure belongs to none.
-    fn printed(&mut self, script: &mut Script, output: &Output, facts: &mut Facts) -> bool {
-        let first = script.printed;
-        script.printed += output.printed.len();
-        // A script that ran to its end and printed fewer results has left out some, and nothing says which.
-        let is_tied = |steps: &&Vec<Target>| {
-            script.printed == steps.len()
-                || script.printed < steps.len() && output.head != Head::ScriptCompleted
-        };
-        let steps = script.steps.as_ref().filter(is_tied);
-        let mut lost_failure = false;
-        for (number, head) in output.printed.iter().enumerate() {
-            let failed = match steps.map(|steps| &steps[first + number]) {
-                Some(Target::Run(id)) => self.report(|run| run.id == *id, head, facts),
-                Some(Target::Process(process)) => {
-                    self.report(|run| run.process == Some(*process), head, facts)
-                }
-                _ => None,
-            };
-            script.told |= failed == Some(true);
-            // Where there are items, the one for a polled command has said it before this script began.
-            lost_failure |= failed.is_none() && head.end().failed() && !(script.polls && self.has_items);
-        }
-        lost_failure
-    }
-
-    pub(super) fn running_script(&mut self) -> Option<&mut Script> {
-        self.open.values_mut().rev().find_map(|open| match &mut open.kind {
-            Kind::Script(script) => Some(&mut **script),
-            _ => None,
-        })
     }
 }

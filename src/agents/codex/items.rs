@@ -23,7 +23,7 @@ impl Calls {
             // Not a real code: the command never started, or was killed when Codex exited.
             Some(-1) => End::new(if process.is_some() { Status::Interrupted } else { Status::Error }),
             Some(code) => End::exited(code),
-            None => End::new(if status.text().is("failed") { Status::Error } else { Status::Ok }),
+            None => End::new(verdict(status, false)),
         }};
         if let Some(run) = self.runs.take(item) {
             return self.close(Run { process, ..run }, end, facts);
@@ -69,11 +69,7 @@ impl Calls {
         let id = id(call.or(own)).unwrap_or_default();
         let mut call = Key::from(&id);
         let changes = patch::from_result(changes, facts.counter);
-        let mut end = match status.text().among(&["declined", "failed"]) {
-            Some("declined") => End::new(Status::Denied),
-            None if !success.is_false() => End::new(Status::Ok),
-            _ => End::new(Status::Error),
-        };
+        let mut end = End::new(verdict(status, success.is_false()));
         if !end.failed() {
             end.changes = Some(changes.clone());
         } else if end.status == Some(Status::Error) {
@@ -97,11 +93,7 @@ impl Calls {
             item.fields(["call_id", "id", "invocation", "status", "result", "duration"]);
         let [server, tool] = invocation.or(item).fields(["server", "tool"]).map(tool_name);
         let [error, answer] = result.fields(["Err", "Ok"]);
-        let status = match status.text().among(&["declined", "failed"]) {
-            Some("declined") => Status::Denied,
-            None if !error.exists() && !answer.get("isError").is_true() => Status::Ok,
-            _ => Status::Error,
-        };
+        let status = verdict(status, error.exists() || answer.get("isError").is_true());
         let action = Action::Mcp(format!("{server}/{tool}"));
         let call = Call::new(id(call.or(own)).unwrap_or_default(), format!("mcp__{server}__{tool}"), action);
         let end = End { duration: elapsed(duration), blame: Blame::Named(call.label()), ..End::new(status) };
@@ -141,16 +133,22 @@ impl Calls {
 pub fn web_search(payload: Value, facts: &mut Facts) {
     let [call, status] = payload.fields(["id", "status"]);
     let call = Call::new(id(call).unwrap_or_else(|| "web_search".into()), "web_search".into(), Action::Other);
-    facts.push(Fact::CallReported(
-        Box::new(call),
-        End::new(if status.text().is("failed") { Status::Error } else { Status::Ok }),
-    ));
+    facts.push(Fact::CallReported(Box::new(call), End::new(verdict(status, false))));
 }
 
 pub fn spawn(activity: Value, facts: &mut Facts) {
     let [event, own, thread, kind] = activity.fields(["event_id", "id", "agent_thread_id", "kind"]);
     if let (true, Some(call), Some(link)) = (kind.text().is("started"), id(event.or(own)), id(thread)) {
         facts.push(Fact::Spawned { call, link });
+    }
+}
+
+/// What an item's `status` says, given whether another of its fields shows a failure.
+fn verdict(status: Value, has_failed: bool) -> Status {
+    match status.text().among(&["declined", "failed"]) {
+        Some("declined") => Status::Denied,
+        None if !has_failed => Status::Ok,
+        _ => Status::Error,
     }
 }
 

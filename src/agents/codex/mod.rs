@@ -4,6 +4,7 @@ mod calls;
 mod items;
 mod output;
 mod request;
+mod script;
 mod snippet;
 #[cfg(test)]
 mod tests;

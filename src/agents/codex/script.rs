@@ -1,0 +1,144 @@
+//! A snippet while it runs: the commands that it began, the results that it printed, and whose fault its failure is.
+
+use super::calls::{Calls, Kind, Open, Run};
+use super::output::{Head, Output};
+use super::snippet::{self, Step};
+use crate::agents::Facts;
+use crate::fact::{Blame, Call, Change, End, Fact, Status};
+use crate::hash::{self, Key};
+use crate::json::Text;
+
+#[derive(Default)]
+pub(super) struct Script {
+    pub id: String,
+    /// What each printed result belongs to, if the order tells.
+    steps: Option<Vec<Target>>,
+    printed: usize,
+    polls: bool,
+    /// Patches that no item has reported yet.
+    pub patches: Vec<Change>,
+    /// A failure inside it has had its line.
+    pub told: bool,
+    pub cell: Option<i64>,
+}
+
+enum Target {
+    Run(Key),
+    Process(i64),
+    Unknown,
+}
+
+impl Calls {
+    pub(super) fn script(
+        &mut self,
+        call: &mut Call,
+        source: Text,
+        commands: &mut Vec<Fact>,
+        facts: &mut Facts,
+    ) -> Script {
+        let snippet = snippet::read(source, self.has_items);
+        let can_be_asked_about =
+            !snippet.patches.is_empty() || snippet.steps.iter().any(|step| !matches!(step, Step::Poll(_)));
+        call.patience = can_be_asked_about.then_some(snippet.yields_after);
+        let polls = snippet.steps.iter().any(|step| matches!(step, Step::Poll(_)));
+        let target = |(number, step)| match step {
+            Step::Command(request) => {
+                let id = Key(hash::mix(call.key.0, number as u64));
+                self.begin(id, call.key, &request, facts);
+                let call = Call::new(call.id.clone(), call.tool.clone(), request.action);
+                commands.push(Fact::CommandBegan(id, Box::new(call)));
+                Target::Run(id)
+            }
+            Step::Poll(process) => Target::Process(process),
+            Step::Unknown => Target::Unknown,
+        };
+        let steps = snippet.steps.into_iter().enumerate().map(target).collect();
+        Script {
+            id: call.id.clone(),
+            steps: snippet.is_straight.then_some(steps),
+            polls,
+            patches: snippet.patches,
+            ..Script::default()
+        }
+    }
+
+    pub(super) fn script_answered(
+        &mut self,
+        id: Key,
+        mut script: Box<Script>,
+        output: Output,
+        facts: &mut Facts,
+    ) {
+        let lost_failure = self.printed(&mut script, &output, facts);
+        let cause = match &output.head {
+            Head::ScriptRunning(cell) => {
+                script.cell = Some(*cell);
+                facts.push(Fact::CallEnded(id, End::running()));
+                return self.open.put(id, Open { id, kind: Kind::Script(script) });
+            }
+            Head::ScriptFailed(cause) => cause,
+            other => other,
+        };
+        let mut end = if let Head::Failed { .. } = cause { cause.end() } else { output.head.end() };
+        let is_open = |run: &Run| run.call == id && run.process.is_none();
+        if let Head::Failed { status, of_patch: false } = *cause {
+            // An interruption stops every command still open. Any other failure is of one, and does not say which.
+            let is_certain =
+                status == Status::Interrupted || self.runs.values().filter(|run| is_open(run)).count() == 1;
+            while is_certain && self.report(is_open, cause, facts).is_some() {
+                script.told = true;
+            }
+        } else if !self.has_items && !end.failed() {
+            // No item will come, and a command that had no time to yield has ended.
+            let now = self.now;
+            while self.report(|run| is_open(run) && now < run.yields_at, &Head::Plain, facts).is_some() {}
+        }
+        let over_patch = end.failed() && !script.patches.is_empty();
+        if lost_failure && !end.failed() {
+            end = End::new(Status::Error);
+        }
+        self.patch_was_blamed = over_patch && !script.told;
+        end.blame = match end.status {
+            _ if script.told => Blame::Told,
+            Some(Status::Error | Status::Denied) if !over_patch => Blame::Named("script failed".into()),
+            _ if over_patch => Blame::Named(format!("patch {}", Change::names(&script.patches))),
+            _ => Blame::Call,
+        };
+        // Only an item says that a snippet's patch applied.
+        end.changes = Some(Vec::new());
+        facts.push(Fact::CallEnded(id, end));
+    }
+
+    /// Ties the results that a script printed to its commands. Returns whether a failure belongs to none.
+    fn printed(&mut self, script: &mut Script, output: &Output, facts: &mut Facts) -> bool {
+        let first = script.printed;
+        script.printed += output.printed.len();
+        // A script that ran to its end and printed fewer results has left out some, and nothing says which.
+        let is_tied = |steps: &&Vec<Target>| {
+            script.printed == steps.len()
+                || script.printed < steps.len() && output.head != Head::ScriptCompleted
+        };
+        let steps = script.steps.as_ref().filter(is_tied);
+        let mut lost_failure = false;
+        for (number, head) in output.printed.iter().enumerate() {
+            let failed = match steps.map(|steps| &steps[first + number]) {
+                Some(Target::Run(id)) => self.report(|run| run.id == *id, head, facts),
+                Some(Target::Process(process)) => {
+                    self.report(|run| run.process == Some(*process), head, facts)
+                }
+                _ => None,
+            };
+            script.told |= failed == Some(true);
+            // Where there are items, the one for a polled command has said it before this script began.
+            lost_failure |= failed.is_none() && head.end().failed() && !(script.polls && self.has_items);
+        }
+        lost_failure
+    }
+
+    pub(super) fn running_script(&mut self) -> Option<&mut Script> {
+        self.open.values_mut().rev().find_map(|open| match &mut open.kind {
+            Kind::Script(script) => Some(&mut **script),
+            _ => None,
+        })
+    }
+}
