@@ -5,6 +5,15 @@ use super::text::Text;
 /// Template literals nested deeper than this count as broken.
 const MAX_TEMPLATE_DEPTH: u8 = 16;
 
+static IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([true; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$');
+        byte += 1;
+    }
+    table
+};
+
 #[derive(Clone, Copy)]
 pub enum Token<'a> {
     /// A name or a number.
@@ -42,6 +51,7 @@ impl<'a> Text<'a> {
 /// A value in an embedded object.
 #[derive(Clone, Default)]
 pub struct Field<'a> {
+    /// Empty where the value is not written out, as in `{key}` or `{...others}`.
     start: Option<Text<'a>>,
     literal: Option<Text<'a>>,
 }
@@ -50,6 +60,13 @@ impl<'a> Field<'a> {
     /// The string, if the value is one literal and nothing more.
     pub fn text(&self) -> Option<Text<'a>> {
         self.literal
+    }
+
+    /// Whether the object certainly gives it no value.
+    pub fn is_absent(&self) -> bool {
+        let is_nothing =
+            |token| matches!(token, Token::Word(word) if word.among(&["null", "undefined"]).is_some());
+        self.literal.is_none() && self.start.is_none_or(|start| start.tokens().next().is_some_and(is_nothing))
     }
 
     pub fn int(&self) -> Option<i64> {
@@ -67,36 +84,58 @@ impl<'a> Tokens<'a> {
     /// It reads no further than `skip_to_closer` would, so a run of broken objects takes linear time.
     pub fn fields<const N: usize>(mut self, keys: [&str; N]) -> [Field<'a>; N] {
         let mut found = std::array::from_fn(|_| Field::default());
-        let (mut slot, mut previous, mut length) = (None, Token::Broken, 0);
-        let is_object = self.sign(b'{');
-        while is_object && let Some(token) = self.next() {
-            length += 1;
-            match (token, previous) {
-                (Token::Sign(b'{' | b'[' | b'('), _) if !self.skip_to_closer() => break,
-                (Token::Broken, _) => break,
-                (Token::Sign(b':'), Token::Word(key) | Token::Quoted(key)) if length == 2 => {
-                    slot = keys.iter().position(|wanted| key.is(wanted));
-                    slot.into_iter().for_each(|slot| found[slot].start = Some(self.rest));
+        self.find(&keys, &mut found);
+        found
+    }
+
+    #[inline(never)]
+    fn find(&mut self, keys: &[&str], found: &mut [Field<'a>]) {
+        let mut has_spread = false;
+        let mut goes_on = self.sign(b'{');
+        while goes_on {
+            let mut ahead = self.clone();
+            let mut field = None;
+            match ahead.next() {
+                Some(Token::Word(key) | Token::Quoted(key)) => {
+                    *self = ahead;
+                    field = keys.iter().position(|wanted| key.is(wanted)).map(|slot| &mut found[slot]);
                 }
-                (Token::Sign(sign @ (b',' | b'}' | b']' | b')')), _) => {
-                    // A key, a colon, the literal and this sign.
-                    if let (Some(slot), Token::Quoted(text), 4) = (slot.take(), previous, length) {
-                        found[slot].literal = Some(text);
-                    }
-                    if sign != b',' || found.iter().all(|field| field.start.is_some()) {
-                        break;
-                    }
-                    length = 0;
-                }
+                Some(Token::Sign(b'.')) => has_spread = true,
                 _ => {}
             }
-            previous = token;
+            let start = Some(if self.sign(b':') { self.rest } else { Text::default() });
+            let (literal, end) = self.value();
+            if let Some(field) = field {
+                *field = Field { start, literal };
+            }
+            goes_on = end == Some(b',') && found.iter().any(|field| field.start.is_none());
         }
-        found
+        for field in found.iter_mut().filter(|_| has_spread) {
+            field.start.get_or_insert_default();
+        }
+    }
+
+    /// Takes a field's value and the sign that ends it. Returns the string, if that is all of it, and the sign.
+    fn value(&mut self) -> (Option<Text<'a>>, Option<u8>) {
+        let (mut literal, mut is_first) = (None, true);
+        loop {
+            literal = match self.next() {
+                Some(Token::Sign(end @ (b',' | b'}' | b']' | b')'))) => return (literal, Some(end)),
+                Some(Token::Sign(b'{' | b'[' | b'(')) if !self.skip_to_closer() => return (None, None),
+                Some(Token::Broken) | None => return (None, None),
+                Some(Token::Quoted(text)) if is_first => Some(text),
+                _ => None,
+            };
+            is_first = false;
+        }
     }
 
     /// Takes the next token if it is this sign.
     pub fn sign(&mut self, wanted: u8) -> bool {
+        if let Some(rest) = self.rest.after_byte(wanted) {
+            (self.rest, self.after_value, self.raw) = (rest, ends_value(wanted), false);
+            return true;
+        }
         let mut ahead = self.clone();
         let found = matches!(ahead.next(), Some(Token::Sign(sign)) if sign == wanted);
         if found {
@@ -124,8 +163,10 @@ impl<'a> Tokens<'a> {
         let mut computed = quote == b'/';
         let mut in_class = false;
         loop {
-            if matches!(quote, b'"' | b'\'') {
-                self.rest.take_plain(Some(quote));
+            match quote {
+                b'/' => {}
+                b'`' => self.rest.skip_template_text(),
+                _ => _ = self.rest.take_plain(Some(quote)),
             }
             let content = start.up_to(self.rest);
             match self.rest.byte()? {
@@ -152,11 +193,15 @@ impl<'a> Tokens<'a> {
     }
 }
 
+fn ends_value(sign: u8) -> bool {
+    matches!(sign, b')' | b']')
+}
+
 impl<'a> Iterator for Tokens<'a> {
     type Item = Token<'a>;
 
     fn next(&mut self) -> Option<Token<'a>> {
-        let in_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);
+        let in_word = |byte: u8| IN_WORD[usize::from(byte)];
         let token = loop {
             let start = self.rest;
             match self.rest.byte()? {
@@ -172,7 +217,7 @@ impl<'a> Iterator for Tokens<'a> {
                 sign => break Token::Sign(sign),
             }
         };
-        self.after_value = !matches!(token, Token::Sign(sign) if sign != b')' && sign != b']');
+        self.after_value = !matches!(token, Token::Sign(sign) if !ends_value(sign));
         self.raw = matches!(token, Token::Word(word) if word.among(&["raw"]).is_some());
         Some(token)
     }

@@ -123,12 +123,17 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// What follows this byte, if the text starts with it unescaped.
+    pub(super) fn after_byte(self, byte: u8) -> Option<Text<'a>> {
+        Some(Text { raw: self.raw.strip_prefix(&[byte])?, ..self })
+    }
+
     #[inline(never)]
     fn after_escapes(mut self, prefix: &str) -> Option<Text<'a>> {
         prefix.bytes().all(|wanted| self.byte() == Some(wanted)).then_some(self)
     }
 
-    /// What stands before and after the first `needle`.
+    /// What stands before and after the first `needle`, which may start with a backslash.
     #[inline(never)]
     pub fn split(self, needle: &str) -> Option<(Text<'a>, Text<'a>)> {
         let (first, others) = (*needle.as_bytes().first()?, &needle[1..]);
@@ -141,6 +146,22 @@ impl<'a> Text<'a> {
             {
                 return Some((before, after));
             }
+        }
+    }
+
+    /// What stands before and after the first `mark` that follows a newline.
+    /// It undoes no escapes on its way, so the mark must be one that no writer escapes.
+    pub fn split_at_line(self, mark: &str) -> Option<(Text<'a>, Text<'a>)> {
+        let (first, mut at) = (*mark.as_bytes().first()?, 0);
+        loop {
+            at += search::until(self.raw.get(at..)?, |byte| byte == first);
+            let before = Text { raw: &self.raw[..at], ..self };
+            if let Some(raw) = self.raw[at..].strip_prefix(mark.as_bytes())
+                && before.tail(r"\u000a".len()).bytes().last() == Some(b'\n')
+            {
+                return Some((before, Text { raw, ..self }));
+            }
+            at += 1;
         }
     }
 
@@ -169,6 +190,11 @@ impl<'a> Text<'a> {
     #[inline(never)]
     pub fn trim_start(self) -> Text<'a> {
         self.skip_while(|byte| byte.is_ascii_whitespace())
+    }
+
+    /// All from the end of the first line on.
+    pub fn line_end(self) -> Text<'a> {
+        Text { raw: &self.raw[self.before("\n").raw.len()..], ..self }
     }
 
     /// The lines, without their `\n`. A last newline starts no line.
@@ -234,7 +260,7 @@ impl<'a> Text<'a> {
             let plain = self.raw.iter().take_while(|&&byte| byte != b'\\' && skipped(byte)).count();
             self.raw = &self.raw[plain..];
             let here = self;
-            if !self.byte().is_some_and(&skipped) {
+            if self.raw.first() != Some(&b'\\') || !self.byte().is_some_and(&skipped) {
                 return here;
             }
         }
@@ -248,6 +274,13 @@ impl<'a> Text<'a> {
             self.raw.split_at(search::until(self.raw, |byte| (byte == b'\\') | (byte == stop)));
         self.raw = after;
         plain
+    }
+
+    /// Takes the bytes up to the next that may mean something in a template literal.
+    #[inline(always)]
+    pub(super) fn skip_template_text(&mut self) {
+        self.raw =
+            &self.raw[search::until(self.raw, |byte| (byte == b'\\') | (byte == b'`') | (byte == b'$'))..];
     }
 
     /// Takes the next byte. An escape for anything but ASCII reads as 0xff, which no pattern holds.

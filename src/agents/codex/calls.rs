@@ -26,6 +26,8 @@ const GRACE: Duration = Duration::from_secs(3);
 #[derive(Default)]
 pub struct Calls {
     pub now: Time,
+    pub turn: Option<Key>,
+    /// Commands are reported by items, also those that a snippet computes.
     pub has_items: bool,
     pub asks_approval: bool,
     has_directory: bool,
@@ -72,6 +74,16 @@ pub(super) struct Run {
     pub abandoned: bool,
     /// Until then, an answer means that it has ended.
     pub yields_at: Time,
+    /// The turn that its item will name, if that is known.
+    pub turn: Option<Key>,
+    /// When its script ended. It cannot have started after that.
+    pub starts_by: Option<Time>,
+}
+
+impl Run {
+    pub fn new(id: Key, call: Key, text: u64, yields_at: Time) -> Run {
+        Run { id, call, text, process: None, abandoned: false, yields_at, turn: None, starts_by: None }
+    }
 }
 
 impl Calls {
@@ -119,7 +131,9 @@ impl Calls {
         let number = |key| input.fields([key])[0].int();
         let (action, kind) = match call.tool.as_str() {
             "exec_command" | "shell_command" | "shell" => {
-                let Some(request) = request::from_arguments(input.tokens()) else { return Some(Kind::Other) };
+                let Some(request) = request::from_arguments(input.tokens(), facts.counter) else {
+                    return Some(Kind::Other);
+                };
                 self.begin(call.key, call.key, &request, facts);
                 call.patience = Some(request.yields_after);
                 let kind =
@@ -129,10 +143,8 @@ impl Calls {
             "apply_patch" => {
                 let [patch, inner] = input.fields(["patch", "input"]);
                 call.patience = Some(Duration::ZERO);
-                (
-                    Action::Patch(patch::from_envelope(patch.text().or(inner.text()).unwrap_or(input))),
-                    Kind::Patch,
-                )
+                let envelope = patch.text().or(inner.text()).unwrap_or(input);
+                (Action::Patch(patch::changes(envelope, facts.counter)), Kind::Patch)
             }
             "exec" => {
                 let script = self.script(call, input, commands, facts);
@@ -157,8 +169,8 @@ impl Calls {
             self.works_in(request.workdir.clone(), facts);
         }
         if let Action::Command { text, .. } = &request.action {
-            let (text, yields_at) = (hash::of(text), self.now + request.yields_after);
-            self.runs.put(id, Run { id, call, text, process: None, abandoned: false, yields_at });
+            let run = Run::new(id, call, hash::of(text), self.now + request.yields_after);
+            self.runs.put(id, Run { turn: self.turn, ..run });
         }
     }
 
@@ -180,12 +192,13 @@ impl Calls {
             Kind::Command => {
                 // An output that a publisher has removed says nothing.
                 end.status = end.status.filter(|_| output.head != Head::Plain);
-                self.report(|run| run.id == id, &output.head, facts);
+                self.report(&|run| run.id == id, &output.head, facts);
             }
             Kind::Poll(process) if matches!(output.head, Head::Exited(_)) => {
                 let is_polled = |run: &Run| run.process == Some(process);
                 // Where the command is not known, its failure is the poll's.
-                if self.report(is_polled, &output.head, facts).is_some() || self.ended.values().any(is_polled)
+                if self.report(&is_polled, &output.head, facts).is_some()
+                    || self.ended.values().any(is_polled)
                 {
                     end = End::new(Status::Ok);
                 }
@@ -223,7 +236,7 @@ impl Calls {
     /// Gives the newest open command that passes the test this result, and says whether that was a failure.
     pub(super) fn report(
         &mut self,
-        wanted: impl Fn(&Run) -> bool,
+        wanted: &dyn Fn(&Run) -> bool,
         head: &Head,
         facts: &mut Facts,
     ) -> Option<bool> {

@@ -1,17 +1,20 @@
 //! The records in which Codex itself reports a result. Each may repeat an output, or be the only sign of its call.
 
 use super::calls::{Calls, Kind, Run};
+use super::script::Failure;
 use super::{patch, request};
 use crate::agents::{Facts, id, key, path, tool_name};
 use crate::fact::{Action, Blame, Call, Change, End, Fact, Status};
 use crate::hash::{self, Key};
 use crate::json::{Text, Value};
 use crate::paths;
+use crate::time::Time;
 use std::time::Duration;
 
 impl Calls {
+    /// `report` is the payload that holds the item, or is it.
     #[rustfmt::skip]
-    pub fn command_item(&mut self, item: Value, facts: &mut Facts) {
+    pub fn command_item(&mut self, item: Value, report: Value, facts: &mut Facts) {
         let [call, own, process, argv, cwd, source, status, code, duration] = item.hot_fields([
             "call_id", "id", "process_id", "command", "cwd", "source", "status", "exit_code", "duration",
         ]);
@@ -32,23 +35,33 @@ impl Calls {
             return;
         }
         let words: Vec<Text> = argv.items().map(Value::text).collect();
-        let Some(action) = request::action(&words, path(cwd).map(paths::from_url).as_deref()) else { return };
+        let cwd = path(cwd).map(paths::from_url).unwrap_or_default();
+        let Some(action) = request::action(&words, Some(&cwd), facts.counter) else { return };
         let Action::Command { text, .. } = &action else { return };
         let text = hash::of(text);
+        let [turn, started] = report.fields(["turn_id", "started_at_ms"]);
+        let (turn, started) = (key(turn).or(self.turn), started.int().map(|millis| Time(millis.saturating_mul(1000))));
         let same_process = |run: &Run| run.text == text && process.is_some() && run.process == process;
-        let same_text = |run: &Run| run.text == text && run.process.is_none() && run.id != run.call;
-        if let Some(run) = self.runs.take_where(same_process).or_else(|| self.runs.take_where(same_text)) {
+        // A command that never got its item must not take that of a later one with its text.
+        let may_be_it = |run: &Run| {
+            run.text == text
+                && (run.turn.is_none() || run.turn == turn)
+                && started.zip(run.starts_by).is_none_or(|(started, latest)| started <= latest)
+        };
+        let awaits_it = |run: &Run| may_be_it(run) && run.process.is_none() && run.id != run.call;
+        if let Some(run) = self.runs.take_where(same_process).or_else(|| self.runs.take_where(awaits_it)) {
             return self.close(Run { process, ..run }, end, facts);
         }
-        if self.ended.take_where(|run| same_process(run) || run.abandoned && run.text == text).is_some() {
+        if self.ended.take_where(|run| same_process(run) || run.abandoned && may_be_it(run)).is_some() {
             return;
         }
         let id = id(call.or(own)).unwrap_or_default();
-        let run = Run { id: item, call: item, text, process, abandoned: false, yields_at: self.now };
+        let run = Run { process, ..Run::new(item, item, text, self.now) };
         match self.running_script().filter(|_| is_from_snippet(&id)) {
-            Some(script) => {
+            Some((call, script)) => {
                 facts.push(Fact::CommandBegan(item, Box::new(Call::new(script.id.clone(), "exec".into(), action))));
-                self.close(run, end, facts);
+                let is_older = started.is_some_and(|started| started < script.began);
+                self.close(if is_older { run } else { Run { call, ..run } }, end, facts);
             }
             None => {
                 self.ended.put(item, run);
@@ -58,7 +71,9 @@ impl Calls {
     }
 
     fn close(&mut self, run: Run, end: End, facts: &mut Facts) {
-        self.tell_script(&end);
+        if end.failed() {
+            self.tell_script(run.call, if end.exit_code.is_some() { Failure::Exit } else { Failure::Call });
+        }
         facts.push(Fact::Finished(run.id, end));
         self.ended.put(run.id, run);
     }
@@ -116,17 +131,18 @@ impl Calls {
 
     /// A call that only its item shows: one made in a snippet, or one whose own record is still to come.
     fn alone(&mut self, call: Call, end: End, facts: &mut Facts) {
-        self.tell_script(&end);
+        if let (true, Some((script, _))) = (end.failed(), self.running_script()) {
+            match call.action {
+                // A script's own commands are closed as runs.
+                Action::Command { .. } => {}
+                Action::Patch(_) => self.tell_script(script, Failure::Patch),
+                _ => self.tell_script(script, Failure::Call),
+            }
+        }
         if !is_from_snippet(&call.id) {
             self.reported.put(&call.id, ());
         }
         facts.push(Fact::CallReported(Box::new(call), end));
-    }
-
-    fn tell_script(&mut self, end: &End) {
-        if let (true, Some(script)) = (end.failed(), self.running_script()) {
-            script.told = true;
-        }
     }
 }
 

@@ -9,7 +9,7 @@ mod snippet;
 #[cfg(test)]
 mod tests;
 
-use super::{Agent, Decoder, Facts, Role, id, millis, patch, path, stem, unknown};
+use super::{Agent, Decoder, Facts, Role, id, key, millis, patch, path, stem, unknown};
 use crate::fact::{Fact, Status, Subagent};
 use crate::hash;
 use crate::json::{Kept, Value};
@@ -83,17 +83,19 @@ struct Codex {
 
 impl Decoder for Codex {
     fn record(&mut self, record: Value, facts: &mut Facts) {
-        let [at, outer, mut payload] = record.hot_fields(["timestamp", "type", "payload"]);
-        let mut name = outer;
+        let [at, outer, whole] = record.hot_fields(["timestamp", "type", "payload"]);
+        let (mut name, mut payload) = (outer, whole);
         let mut kind = outer.text().among(RECORDS);
         if let Some("response_item" | "event_msg") = kind {
             [name] = payload.hot_fields(["type"]);
-            if name.text().is("item_completed") {
+            let is_item = name.text().is("item_completed");
+            if is_item {
                 payload = payload.get("item");
                 name = payload.get("type");
-                self.calls.has_items = true;
             }
             kind = name.text().among(PAYLOADS);
+            // A plan is an item even in a log that has no others.
+            self.calls.has_items |= is_item && kind.is_some_and(|kind| kind != "Plan");
         }
         let Some(kind) = kind else { return facts.push(unknown("record", name)) };
         if kind == "token_count" {
@@ -111,7 +113,7 @@ impl Decoder for Codex {
         }
         facts.push(Fact::Record { at: time, key: self.key(kind, time.unwrap_or(self.calls.now)) });
         self.calls.now = time.unwrap_or(self.calls.now);
-        self.payload(kind, payload, facts);
+        self.payload(kind, payload, whole, facts);
     }
 }
 
@@ -171,12 +173,13 @@ impl Codex {
         hash::mix(stamp, self.alike[class])
     }
 
-    fn payload(&mut self, kind: &str, payload: Value, facts: &mut Facts) {
+    /// For an item, `payload` is the item and `whole` is what holds it.
+    fn payload(&mut self, kind: &str, payload: Value, whole: Value, facts: &mut Facts) {
         match kind {
             "function_call" | "custom_tool_call" => self.calls.call(payload, facts),
             "function_call_output" | "custom_tool_call_output" => self.calls.output(payload, facts),
             "exec_command_end" | "CommandExecution" if !self.in_review => {
-                self.calls.command_item(payload, facts)
+                self.calls.command_item(payload, whole, facts)
             }
             "patch_apply_end" | "FileChange" if !self.in_review => self.calls.patch_item(payload, facts),
             "mcp_tool_call_end" | "McpToolCall" if !self.in_review => self.calls.mcp_item(payload, facts),
@@ -194,8 +197,9 @@ impl Codex {
             }
             "task_started" => {
                 self.marks_turns = true;
-                let trigger =
-                    payload.get("turn_attribution").get("turn_trigger").text().among(&["exec", "user"]);
+                let [turn, attribution] = payload.fields(["turn_id", "turn_attribution"]);
+                self.calls.turn = key(turn);
+                let trigger = attribution.get("turn_trigger").text().among(&["exec", "user"]);
                 facts.extend(trigger.map(|trigger| Fact::Unattended(trigger == "exec")));
                 facts.push(Fact::TurnBegan);
             }

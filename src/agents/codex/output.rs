@@ -17,6 +17,10 @@ const FAILURES: &[(&str, Status, bool)] = &[
     ("unsupported custom tool call", Status::Error, false),
     ("failed to parse function arguments", Status::Error, false),
     ("collab spawn failed", Status::Error, false),
+    ("Full-history forked agents inherit", Status::Error, false),
+    ("resources/list failed", Status::Error, false),
+    ("resources/read failed", Status::Error, false),
+    ("resources/templates/list failed", Status::Error, false),
     ("err: ", Status::Error, false),
 ];
 

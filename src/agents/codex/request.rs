@@ -1,13 +1,18 @@
 //! What a call's arguments ask for, whether it was made directly or from a snippet.
 
 use super::patch;
-use crate::fact::{Action, Change};
+use crate::agents::Counter;
+use crate::fact::Action;
 use crate::json::{Field, Kept, Text, Token, Tokens};
 use crate::{paths, shell};
 use std::time::Duration;
 
 /// A running command answers after this long, unless the call says otherwise.
 const DEFAULT_YIELD: Duration = Duration::from_secs(10);
+/// Codex waits no longer than this, whatever the call says.
+const LONGEST_YIELD: Duration = Duration::from_secs(30);
+/// A longer one counts as unknown, since a copy of it for each file could outgrow the log.
+const LONGEST_WORKDIR: usize = 512;
 
 pub struct Request {
     /// A command or a patch.
@@ -21,16 +26,19 @@ pub fn duration(millis: &Field) -> Option<Duration> {
 }
 
 /// The arguments of `exec_command`, `shell_command` or `shell`, if the command is a literal.
-pub fn from_arguments(arguments: Tokens) -> Option<Request> {
+pub fn from_arguments(arguments: Tokens, counter: Counter) -> Option<Request> {
     let [cmd, command, workdir, yields, timeout] =
         arguments.fields(["cmd", "command", "workdir", "yield_time_ms", "timeout_ms"]);
+    let is_default = workdir.is_absent() || workdir.text().is_some_and(Text::is_empty);
     let workdir = workdir.text().and_then(|folder| folder.keep(Kept::Path));
-    let words = match cmd.text().or_else(|| command.text()) {
-        Some(line) => vec![line],
-        None => argv(command.tokens().or(cmd.tokens())?)?,
-    };
-    let yields_after = duration(&yields).or(duration(&timeout)).unwrap_or(DEFAULT_YIELD);
-    Some(Request { action: action(&words, workdir.as_deref())?, workdir, yields_after })
+    let folder = if is_default { Some("") } else { workdir.as_deref() };
+    let action = match cmd.text().or_else(|| command.text()) {
+        Some(line) => action(&[line], folder, counter),
+        None => action(&argv(command.tokens().or(cmd.tokens())?)?, folder, counter),
+    }?;
+    let yields = duration(&yields).map(|asked| asked.min(LONGEST_YIELD));
+    let yields_after = yields.or_else(|| duration(&timeout)).unwrap_or(DEFAULT_YIELD);
+    Some(Request { action, workdir, yields_after })
 }
 
 fn argv(mut tokens: Tokens) -> Option<Vec<Text>> {
@@ -47,19 +55,21 @@ fn argv(mut tokens: Tokens) -> Option<Vec<Text>> {
     }
 }
 
-/// What a command line, or an argument vector, does.
-pub fn action(words: &[Text], workdir: Option<&str>) -> Option<Action> {
-    let workdir = workdir.unwrap_or_default();
+/// What a command line, or an argument vector, does. `workdir` is empty for the session's own, and `None` if unknown.
+pub fn action(words: &[Text], workdir: Option<&str>, counter: Counter) -> Option<Action> {
     let is_script_flag = |flag: Text| flag.among(&["-lc", "-c", "-Command", "/c"]).is_some();
     let line = match *words {
         [line] => Some(line),
         [.., flag, line] if is_script_flag(flag) && is_shell(words[0]) => Some(line),
-        [program, envelope] if program.is("apply_patch") => return Some(patched(envelope, workdir)),
+        [program, envelope] if program.is("apply_patch") => return Some(patched(envelope, workdir, counter)),
         _ => None,
     };
     if let Some((envelope, folder)) = line.and_then(patch::in_command) {
-        let folder = folder.and_then(|folder| folder.keep(Kept::Path)).unwrap_or_default();
-        return Some(patched(envelope, &within(workdir, folder)));
+        let Some(mut folder) = folder.and_then(|folder| folder.keep(Kept::Path)) else {
+            return Some(patched(envelope, workdir, counter));
+        };
+        let is_known = place(workdir, &mut folder);
+        return Some(patched(envelope, is_known.then_some(&folder), counter));
     }
     let text = match line {
         Some(line) => patch::left_out(line)?,
@@ -67,8 +77,7 @@ pub fn action(words: &[Text], workdir: Option<&str>) -> Option<Action> {
             .filter(|text| !text.is_empty())?,
     };
     let mut reads = shell::files_read(&text);
-    shell::limit_reads(&mut reads, workdir);
-    let reads = reads.into_iter().map(|file| within(workdir, file)).collect();
+    reads.retain_mut(|file| place(workdir, file));
     Some(Action::Command { text, reads })
 }
 
@@ -84,16 +93,28 @@ fn quoted(word: Text) -> String {
     if is_bare { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
+/// Puts `workdir` before a relative path, and says whether the path is now known.
 /// A relative `workdir` gives a relative path, which the session's own directory completes.
-fn within(workdir: &str, path: String) -> String {
-    if paths::is_absolute(&path) || workdir.is_empty() { path } else { format!("{workdir}/./{path}") }
+fn place(workdir: Option<&str>, path: &mut String) -> bool {
+    if paths::is_absolute(path) || workdir == Some("") {
+        return true;
+    }
+    let Some(workdir) = workdir.filter(|workdir| workdir.len() <= LONGEST_WORKDIR) else { return false };
+    *path = [workdir, "/", path].concat();
+    let has_gap = path.as_bytes().windows(2).fold(false, |found, pair| found | (pair == b"//"));
+    if has_gap || !path.starts_with('/') || path.ends_with('/') {
+        // A dot has the path spelled anew when it is resolved, which most do not need.
+        path.insert_str(workdir.len(), "/.");
+    }
+    true
 }
 
-fn patched(envelope: Text, workdir: &str) -> Action {
-    let placed = |change: Change| Change {
-        path: within(workdir, change.path),
-        moved_from: change.moved_from.map(|path| within(workdir, path)),
-        ..change
-    };
-    Action::Patch(patch::from_envelope(envelope).into_iter().map(placed).collect())
+/// A file that cannot be placed is left to the patch's item.
+fn patched(envelope: Text, workdir: Option<&str>, counter: Counter) -> Action {
+    let mut changes = patch::changes(envelope, counter);
+    changes.retain_mut(|change| {
+        change.moved_from.take_if(|path| !place(workdir, path));
+        place(workdir, &mut change.path)
+    });
+    Action::Patch(changes)
 }

@@ -7,19 +7,47 @@ use crate::agents::Facts;
 use crate::fact::{Blame, Call, Change, End, Fact, Status};
 use crate::hash::{self, Key};
 use crate::json::Text;
+use crate::time::Time;
 
 #[derive(Default)]
 pub(super) struct Script {
     pub id: String,
+    pub began: Time,
     /// What each printed result belongs to, if the order tells.
     steps: Option<Vec<Target>>,
     printed: usize,
     polls: bool,
     /// Patches that no item has reported yet.
     pub patches: Vec<Change>,
-    /// A failure inside it has had its line.
-    pub told: bool,
+    /// The failure inside it that explains the most, of those that have had their line.
+    told: Option<Failure>,
     pub cell: Option<i64>,
+}
+
+/// What can fail inside a script. Each kind may be behind any end that the kinds before it may be behind.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Failure {
+    /// A command's exit code, which fails a script only if the script makes it.
+    Exit,
+    /// A call that threw.
+    Call,
+    Patch,
+}
+
+impl Script {
+    fn tell(&mut self, failure: Failure) {
+        self.told = self.told.max(Some(failure));
+    }
+
+    /// Whether to report this cause would be to repeat a line.
+    fn has_told(&self, cause: &Head) -> bool {
+        let least = match cause {
+            Head::Failed { of_patch: true, .. } => Failure::Patch,
+            Head::Failed { .. } => Failure::Call,
+            _ => Failure::Exit,
+        };
+        self.told >= Some(least)
+    }
 }
 
 enum Target {
@@ -36,7 +64,7 @@ impl Calls {
         commands: &mut Vec<Fact>,
         facts: &mut Facts,
     ) -> Script {
-        let snippet = snippet::read(source, self.has_items);
+        let snippet = snippet::read(source, self.has_items, facts.counter);
         let can_be_asked_about =
             !snippet.patches.is_empty() || snippet.steps.iter().any(|step| !matches!(step, Step::Poll(_)));
         call.patience = can_be_asked_about.then_some(snippet.yields_after);
@@ -55,6 +83,7 @@ impl Calls {
         let steps = snippet.steps.into_iter().enumerate().map(target).collect();
         Script {
             id: call.id.clone(),
+            began: self.now,
             steps: snippet.is_straight.then_some(steps),
             polls,
             patches: snippet.patches,
@@ -69,6 +98,13 @@ impl Calls {
         output: Output,
         facts: &mut Facts,
     ) {
+        for run in self.runs.values_mut().filter(|run| run.call == id) {
+            match output.head {
+                // It may run on into another turn.
+                Head::ScriptRunning(_) => run.turn = None,
+                _ => run.starts_by = Some(self.now),
+            }
+        }
         let lost_failure = self.printed(&mut script, &output, facts);
         let cause = match &output.head {
             Head::ScriptRunning(cell) => {
@@ -85,21 +121,22 @@ impl Calls {
             // An interruption stops every command still open. Any other failure is of one, and does not say which.
             let is_certain =
                 status == Status::Interrupted || self.runs.values().filter(|run| is_open(run)).count() == 1;
-            while is_certain && self.report(is_open, cause, facts).is_some() {
-                script.told = true;
+            while is_certain && self.report(&is_open, cause, facts).is_some() {
+                script.tell(Failure::Call);
             }
         } else if !self.has_items && !end.failed() {
             // No item will come, and a command that had no time to yield has ended.
             let now = self.now;
-            while self.report(|run| is_open(run) && now < run.yields_at, &Head::Plain, facts).is_some() {}
+            while self.report(&|run| is_open(run) && now < run.yields_at, &Head::Plain, facts).is_some() {}
         }
         let over_patch = end.failed() && !script.patches.is_empty();
         if lost_failure && !end.failed() {
             end = End::new(Status::Error);
         }
-        self.patch_was_blamed = over_patch && !script.told;
+        let is_told = script.has_told(cause);
+        self.patch_was_blamed = over_patch && !is_told;
         end.blame = match end.status {
-            _ if script.told => Blame::Told,
+            _ if is_told => Blame::Told,
             Some(Status::Error | Status::Denied) if !over_patch => Blame::Named("script failed".into()),
             _ if over_patch => Blame::Named(format!("patch {}", Change::names(&script.patches))),
             _ => Blame::Call,
@@ -119,25 +156,36 @@ impl Calls {
                 || script.printed < steps.len() && output.head != Head::ScriptCompleted
         };
         let steps = script.steps.as_ref().filter(is_tied);
-        let mut lost_failure = false;
+        let (mut has_failure, mut lost_failure) = (false, false);
         for (number, head) in output.printed.iter().enumerate() {
             let failed = match steps.map(|steps| &steps[first + number]) {
-                Some(Target::Run(id)) => self.report(|run| run.id == *id, head, facts),
+                Some(Target::Run(id)) => self.report(&|run| run.id == *id, head, facts),
                 Some(Target::Process(process)) => {
-                    self.report(|run| run.process == Some(*process), head, facts)
+                    self.report(&|run| run.process == Some(*process), head, facts)
                 }
                 _ => None,
             };
-            script.told |= failed == Some(true);
+            has_failure |= failed == Some(true);
             // Where there are items, the one for a polled command has said it before this script began.
             lost_failure |= failed.is_none() && head.end().failed() && !(script.polls && self.has_items);
+        }
+        if has_failure {
+            script.tell(Failure::Exit);
         }
         lost_failure
     }
 
-    pub(super) fn running_script(&mut self) -> Option<&mut Script> {
-        self.open.values_mut().rev().find_map(|open| match &mut open.kind {
-            Kind::Script(script) => Some(&mut **script),
+    /// Notes that a failure inside this call has had its line, if the call is a script that still runs.
+    pub(super) fn tell_script(&mut self, call: Key, failure: Failure) {
+        if let Some(Open { kind: Kind::Script(script), .. }) = self.open.get(call) {
+            script.tell(failure);
+        }
+    }
+
+    /// The newest script that has not ended, and its call.
+    pub(super) fn running_script(&self) -> Option<(Key, &Script)> {
+        self.open.values().rev().find_map(|open| match &open.kind {
+            Kind::Script(script) => Some((open.id, &**script)),
             _ => None,
         })
     }

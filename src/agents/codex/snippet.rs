@@ -2,6 +2,7 @@
 
 use super::patch;
 use super::request::{self, Request};
+use crate::agents::Counter;
 use crate::fact::{Action, Change};
 use crate::json::{Text, Token, Tokens};
 use std::time::Duration;
@@ -34,7 +35,7 @@ pub struct Snippet {
 
 /// Where the log has items, a snippet with a branch anywhere leaves its commands to them.
 /// Elsewhere nothing better will come, and the commands before the first branch are certain enough.
-pub fn read(source: Text, log_has_items: bool) -> Snippet {
+pub fn read(source: Text, log_has_items: bool, counter: Counter) -> Snippet {
     let pragma = source.trim_start().after("// @exec:").map(|options| options.fields(["yield_time_ms"]));
     let yields_after = pragma.and_then(|[millis]| request::duration(&millis)).unwrap_or(DEFAULT_YIELD);
     let mut snippet = Snippet { yields_after, ..Snippet::default() };
@@ -52,14 +53,14 @@ pub fn read(source: Text, log_has_items: bool) -> Snippet {
             }
             Token::Word(word) if previous != b'.' && word.is("tools") => {
                 // A step inside another's arguments is not read, which also keeps this linear.
-                closes &= snippet.tool_call(&mut tokens, !branched && !exited);
+                closes &= snippet.tool_call(&mut tokens, !branched && !exited, counter);
             }
             Token::Word(word) if previous != b'.' => {
                 branched |= word.among(BRANCHES).is_some();
                 exited |= word.among(EXITS).is_some();
             }
             Token::Quoted(text) | Token::Computed(text) if patch::is_envelope(text) => {
-                snippet.patches.extend(patch::from_envelope(text));
+                snippet.patches.extend(patch::changes(text, counter));
             }
             Token::Broken => closes = false,
             _ => {}
@@ -76,14 +77,14 @@ pub fn read(source: Text, log_has_items: bool) -> Snippet {
 impl Snippet {
     /// Reads what follows the word `tools`, and takes the arguments of a step from `tokens`.
     /// Returns false if those never close.
-    fn tool_call(&mut self, tokens: &mut Tokens, is_certain: bool) -> bool {
+    fn tool_call(&mut self, tokens: &mut Tokens, is_certain: bool, counter: Counter) -> bool {
         let mut call = tokens.clone();
         let (true, Some(Token::Word(tool)), true) = (call.sign(b'.'), call.next(), call.sign(b'(')) else {
             return true;
         };
         let step = match tool.among(&["exec_command", "shell_command", "write_stdin"]) {
             Some("write_stdin") => call.clone().fields(["session_id"])[0].int().map(Step::Poll),
-            Some(_) => request::from_arguments(call.clone()).map(Step::Command),
+            Some(_) => request::from_arguments(call.clone(), counter).map(Step::Command),
             None => return true,
         };
         match step {
@@ -104,7 +105,7 @@ mod tests {
     use crate::random::Random;
 
     fn steps(source: &str, log_has_items: bool) -> String {
-        let snippet = read(Text::plain(source.as_bytes()), log_has_items);
+        let snippet = read(Text::plain(source.as_bytes()), log_has_items, Counter { is_on: true });
         let step = |step: &Step| match step {
             Step::Command(Request { action: Action::Command { text, .. }, .. }) => text.clone(),
             Step::Poll(process) => format!("poll {process}"),
