@@ -47,10 +47,11 @@ pub fn in_command(command: Text) -> Option<(Text, Option<Text>)> {
 /// What stands before the last `<<`, its delimiter, and what follows that.
 fn here_document(command: &str) -> Option<(&str, &str, &str)> {
     let (before, word) = command.split_at(command.as_bytes().windows(2).rposition(|pair| pair == b"<<")?);
-    let word = word.trim_start_matches(['<', '-', ' ', '\'', '"', '\\']);
+    let is_quote = |character| matches!(character, '\'' | '"');
+    let word = &word[word.bytes().take_while(|byte| b"<- '\"\\".contains(byte)).count()..];
     let (delimiter, after) =
-        word.split_at(word.find(|c| " \t\r\n'\";&|<>)".contains(c)).unwrap_or(word.len()));
-    Some((before.trim_ascii(), delimiter, after.trim_start_matches(['\'', '"']).trim_ascii()))
+        word.split_at(word.bytes().take_while(|byte| !b" \t\r\n'\";&|<>)".contains(byte)).count());
+    Some((before.trim_ascii(), delimiter, after.strip_prefix(is_quote).unwrap_or(after).trim_ascii()))
 }
 
 /// What a command holds after a patch, given what stands before and after its `BEGIN`.

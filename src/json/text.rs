@@ -166,6 +166,7 @@ impl<'a> Text<'a> {
     }
 
     /// What follows the first `needle`.
+    #[inline(never)]
     pub fn past(self, needle: &str) -> Option<Text<'a>> {
         Some(self.split(needle)?.1)
     }
@@ -176,6 +177,7 @@ impl<'a> Text<'a> {
     }
 
     /// What stands before the first `needle`, or all of it.
+    #[inline(never)]
     pub fn before(self, needle: &str) -> Text<'a> {
         self.split(needle).map_or(self, |(before, _)| before)
     }

@@ -234,6 +234,7 @@ impl Calls {
     }
 
     /// Gives the newest open command that passes the test this result, and says whether that was a failure.
+    #[inline(never)]
     pub(super) fn report(
         &mut self,
         wanted: &dyn Fn(&Run) -> bool,

@@ -70,6 +70,7 @@ impl Calls {
         }
     }
 
+    #[inline(never)]
     fn close(&mut self, run: Run, end: End, facts: &mut Facts) {
         if end.failed() {
             self.tell_script(run.call, if end.exit_code.is_some() { Failure::Exit } else { Failure::Call });
@@ -160,6 +161,7 @@ pub fn spawn(activity: Value, facts: &mut Facts) {
 }
 
 /// What an item's `status` says, given whether another of its fields shows a failure.
+#[inline(never)]
 fn verdict(status: Value, has_failed: bool) -> Status {
     match status.text().among(&["declined", "failed"]) {
         Some("declined") => Status::Denied,
