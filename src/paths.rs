@@ -2,6 +2,9 @@
 
 use crate::search;
 
+/// A longer one is not put before each of many paths: the copies could far outgrow the log.
+pub const LONGEST_DIRECTORY: usize = 512;
+
 fn is_windows(path: &str) -> bool {
     matches!(path.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic())
         || path.starts_with("\\\\")

@@ -206,7 +206,7 @@ impl Copilot {
             "view" => (file().map(Action::Read), None),
             "create" | "edit" => (file().map(Action::edit), None),
             "apply_patch" => {
-                let changes = patch::from_envelope(arguments.text());
+                let changes = patch::from_envelope(arguments.text(), facts.counter);
                 let open = (!changes.is_empty()).then_some(Open::Patch);
                 (Some(Action::Patch(changes)), open)
             }

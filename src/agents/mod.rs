@@ -149,8 +149,8 @@ fn http_status(text: Text) -> Option<i64> {
     text.trim_start().int().filter(|status| (400..600).contains(status))
 }
 
-fn millis(value: Value) -> Option<Duration> {
-    Some(Duration::from_millis(value.int()?.try_into().ok()?))
+fn millis(count: Option<i64>) -> Option<Duration> {
+    Some(Duration::from_millis(count?.try_into().ok()?))
 }
 
 fn unknown(what: &'static str, name: Value) -> Fact {

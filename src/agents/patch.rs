@@ -85,6 +85,9 @@ fn one_word(text: Text) -> Option<Text> {
 
 /// A command, with `…` for each patch that it hands to `apply_patch`: that is a file's content, even with `--raw`.
 pub fn left_out(mut command: Text) -> Option<String> {
+    if !command.holds(MARK) {
+        return command.keep(Kept::Command);
+    }
     let (mut text, mut is_handed) = (String::new(), false);
     while let Some((before, patch)) = command.split(BEGIN) {
         let before = before.keep(Kept::Command).unwrap_or_default();
@@ -97,11 +100,7 @@ pub fn left_out(mut command: Text) -> Option<String> {
     if text.is_empty() { rest } else { Some(text + &rest.unwrap_or_default()) }
 }
 
-pub fn from_envelope(envelope: Text) -> Vec<Change> {
-    changes(envelope, Counter { is_on: true })
-}
-
-pub(super) fn changes(envelope: Text, counter: Counter) -> Vec<Change> {
+pub(super) fn from_envelope(envelope: Text, counter: Counter) -> Vec<Change> {
     let name = |line: Text| Some(file_name(line)?.trim().to_owned());
     let mut changes: Vec<Change> = Vec::new();
     let mut next = envelope.after(MARK).or_else(|| Some(envelope.split_at_line(MARK)?.1));
@@ -228,7 +227,14 @@ mod tests {
             let describe = |change: &Change| {
                 format!("{} +{} -{}", change.path, change.lines_added.unwrap(), change.lines_removed.unwrap())
             };
-            assert_eq!(from_envelope(text).iter().map(describe).collect::<Vec<_>>().join(", "), wanted);
+            assert_eq!(
+                from_envelope(text, Counter { is_on: true })
+                    .iter()
+                    .map(describe)
+                    .collect::<Vec<_>>()
+                    .join(", "),
+                wanted
+            );
         }
     }
 }

@@ -133,7 +133,7 @@ fn result(message: Value, facts: &mut Facts) {
         }
         false => End::new(Status::Ok),
     };
-    facts.push(Fact::CallEnded(call.text().key(), End { duration: millis(duration), ..end }));
+    facts.push(Fact::CallEnded(call.text().key(), End { duration: millis(duration.int()), ..end }));
 }
 
 fn failure(verdict: Text, is_shell: bool) -> End {

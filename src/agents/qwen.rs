@@ -208,7 +208,7 @@ fn result(record: Value, part: Value, facts: &mut Facts) {
         }
         _ => End::new(Status::Ok),
     };
-    facts.push(Fact::CallEnded(call, End { duration: millis(duration), ..end }));
+    facts.push(Fact::CallEnded(call, End { duration: millis(duration.int()), ..end }));
     facts.extend(is_cancelled.then_some(Fact::TurnEnded(Status::Interrupted, None)));
 }
 

@@ -149,20 +149,30 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// What stands before and after the first `mark` that follows a newline.
-    /// It undoes no escapes on its way, so the mark must be one that no writer escapes.
-    pub fn split_at_line(self, mark: &str) -> Option<(Text<'a>, Text<'a>)> {
-        let (first, mut at) = (*mark.as_bytes().first()?, 0);
-        loop {
-            at += search::until(self.raw.get(at..)?, |byte| byte == first);
-            let before = Text { raw: &self.raw[..at], ..self };
-            if let Some(raw) = self.raw[at..].strip_prefix(mark.as_bytes())
-                && before.tail(r"\u000a".len()).bytes().last() == Some(b'\n')
-            {
-                return Some((before, Text { raw, ..self }));
+    /// What stands before and after each `mark`. For speed no escape is undone, so it must be one that no
+    /// writer escapes.
+    fn around(self, mark: &str) -> impl Iterator<Item = (Text<'a>, Text<'a>)> {
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            loop {
+                let first = *mark.as_bytes().first()?;
+                let at = next + search::until(self.raw.get(next..)?, |byte| byte == first);
+                next = at + 1;
+                if let Some(raw) = self.raw[at..].strip_prefix(mark.as_bytes()) {
+                    return Some((Text { raw: &self.raw[..at], ..self }, Text { raw, ..self }));
+                }
             }
-            at += 1;
-        }
+        })
+    }
+
+    /// For a `mark` that no writer escapes.
+    pub fn holds(self, mark: &str) -> bool {
+        self.around(mark).next().is_some()
+    }
+
+    /// What stands before and after the first such `mark` that follows a newline.
+    pub fn split_at_line(self, mark: &str) -> Option<(Text<'a>, Text<'a>)> {
+        self.around(mark).find(|(before, _)| before.tail(r"\u000a".len()).bytes().last() == Some(b'\n'))
     }
 
     /// What follows the first `needle`.

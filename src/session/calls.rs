@@ -12,7 +12,6 @@ use std::sync::Arc;
 
 const DISMISSED_KEPT: usize = 128;
 const FEW_FILES: usize = 64;
-const LONG_DIRECTORY: usize = 512;
 
 /// The record that a fact comes from.
 pub struct Scene<'a> {
@@ -220,7 +219,7 @@ impl Scene<'_> {
 
     /// Many files under an absurd directory stay as typed, or their paths would far outgrow the record.
     fn place(&self, changes: &mut [Change]) {
-        if changes.len() > FEW_FILES && self.directory.len() > LONG_DIRECTORY {
+        if changes.len() > FEW_FILES && self.directory.len() > paths::LONGEST_DIRECTORY {
             return;
         }
         for change in changes.iter_mut().filter(|change| !change.path.is_empty()) {

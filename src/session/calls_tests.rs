@@ -14,7 +14,7 @@ fn happenings(directory: &str, action: Action, end: End) -> impl Iterator<Item =
 #[test]
 fn a_directory_is_put_before_a_path_once_and_within_bounds() {
     let files = |count, path: &str| vec![Change { path: path.into(), ..Change::default() }; count];
-    let long = "/d".repeat(LONG_DIRECTORY);
+    let long = "/d".repeat(paths::LONGEST_DIRECTORY);
     for (directory, action, changes, wanted) in [
         ("work/api", Action::edit("a".into()), None, "work/api/a"),
         ("work/api", Action::edit("a".into()), Some(files(1, "")), "work/api/a"),

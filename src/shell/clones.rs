@@ -13,20 +13,12 @@ const CLONE_OPTIONS_WITH_VALUE: &str = "--branch --origin --upload-pack --config
     --server-option --bundle-uri --ref-format --revision --upstream-remote-name";
 
 /// One `git clone` or `gh repo clone`, and what the exit of the whole command proves of it.
-#[derive(Debug)]
 pub struct Cloning {
     pub repo: String,
     /// The command succeeds only if the clone does.
     pub shares_success: bool,
     /// The command fails only if the clone fails or is not reached.
     pub shares_failure: bool,
-}
-
-#[cfg(test)]
-impl PartialEq<&str> for Cloning {
-    fn eq(&self, repo: &&str) -> bool {
-        self.repo == *repo
-    }
 }
 
 pub fn cloned_repos(command: &str) -> Vec<Cloning> {

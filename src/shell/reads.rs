@@ -3,7 +3,7 @@
 use super::commands::{Word, for_each_command};
 use super::lexer::Separator;
 use super::{listed, run_length};
-use crate::paths;
+use crate::paths::{self, LONGEST_DIRECTORY};
 
 /// A program, its option letters that stand alone, and those that take a value.
 type Reader = (&'static str, &'static str, &'static str);
@@ -19,9 +19,6 @@ const READERS: [Reader; 9] = [
     ("less", "FNRSX", ""),
     ("more", "", ""),
 ];
-
-/// Under a longer directory no relative path is reported, or the result could outgrow the command.
-const LONGEST_DIRECTORY: usize = 512;
 
 /// Drops the relative ones among these files if `directory` is too long to put before each.
 pub fn limit_reads(files: &mut Vec<String>, directory: &str) {

@@ -257,6 +257,7 @@ fn only_clones_that_run_are_reported() {
         ("git log clone a; git clone; git clone --help a; git clone -b", &[]),
     ];
     for (command, repos) in table {
-        assert_eq!(cloned_repos(command), *repos, "{command}");
+        let found: Vec<String> = cloned_repos(command).into_iter().map(|clone| clone.repo).collect();
+        assert_eq!(found, *repos, "{command}");
     }
 }

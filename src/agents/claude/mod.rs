@@ -191,9 +191,10 @@ impl Claude {
                     facts.push(Fact::CallBegan(call));
                 }
                 Some("text") | None => {}
-                Some(_) => {
-                    facts.push(Fact::Thought { id: None, duration: millis(record.get("thinkingDurationMs")) })
-                }
+                Some(_) => facts.push(Fact::Thought {
+                    id: None,
+                    duration: millis(record.get("thinkingDurationMs").int()),
+                }),
             }
         }
         if !replied {

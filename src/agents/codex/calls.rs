@@ -144,7 +144,7 @@ impl Calls {
                 let [patch, inner] = input.fields(["patch", "input"]);
                 call.patience = Some(Duration::ZERO);
                 let envelope = patch.text().or(inner.text()).unwrap_or(input);
-                (Action::Patch(patch::changes(envelope, facts.counter)), Kind::Patch)
+                (Action::Patch(patch::from_envelope(envelope, facts.counter)), Kind::Patch)
             }
             "exec" => {
                 let script = self.script(call, input, commands, facts);

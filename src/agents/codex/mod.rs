@@ -243,5 +243,5 @@ fn turn_end(aborted: bool, payload: Value) -> Fact {
         let mut causes = error.get("codex_error_info").members();
         return Fact::ApiFailed(causes.find_map(|(_, cause)| cause.get("http_status_code").int()));
     }
-    Fact::TurnEnded(if aborted { Status::Interrupted } else { Status::Ok }, millis(duration))
+    Fact::TurnEnded(if aborted { Status::Interrupted } else { Status::Ok }, millis(duration.int()))
 }

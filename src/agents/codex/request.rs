@@ -1,9 +1,9 @@
 //! What a call's arguments ask for, whether it was made directly or from a snippet.
 
 use super::patch;
-use crate::agents::Counter;
+use crate::agents::{Counter, millis};
 use crate::fact::Action;
-use crate::json::{Field, Kept, Text, Token, Tokens};
+use crate::json::{Kept, Text, Token, Tokens};
 use crate::{paths, shell};
 use std::time::Duration;
 
@@ -11,18 +11,12 @@ use std::time::Duration;
 const DEFAULT_YIELD: Duration = Duration::from_secs(10);
 /// Codex waits no longer than this, whatever the call says.
 const LONGEST_YIELD: Duration = Duration::from_secs(30);
-/// A longer one counts as unknown, since a copy of it for each file could outgrow the log.
-const LONGEST_WORKDIR: usize = 512;
 
 pub struct Request {
     /// A command or a patch.
     pub action: Action,
     pub workdir: Option<String>,
     pub yields_after: Duration,
-}
-
-pub fn duration(millis: &Field) -> Option<Duration> {
-    Some(Duration::from_millis(millis.int()?.try_into().ok()?))
 }
 
 /// The arguments of `exec_command`, `shell_command` or `shell`, if the command is a literal.
@@ -36,8 +30,8 @@ pub fn from_arguments(arguments: Tokens, counter: Counter) -> Option<Request> {
         Some(line) => action(&[line], folder, counter),
         None => action(&argv(command.tokens().or(cmd.tokens())?)?, folder, counter),
     }?;
-    let yields = duration(&yields).map(|asked| asked.min(LONGEST_YIELD));
-    let yields_after = yields.or_else(|| duration(&timeout)).unwrap_or(DEFAULT_YIELD);
+    let yields = millis(yields.int()).map(|asked| asked.min(LONGEST_YIELD));
+    let yields_after = yields.or_else(|| millis(timeout.int())).unwrap_or(DEFAULT_YIELD);
     Some(Request { action, workdir, yields_after })
 }
 
@@ -99,7 +93,9 @@ fn place(workdir: Option<&str>, path: &mut String) -> bool {
     if paths::is_absolute(path) || workdir == Some("") {
         return true;
     }
-    let Some(workdir) = workdir.filter(|workdir| workdir.len() <= LONGEST_WORKDIR) else { return false };
+    let Some(workdir) = workdir.filter(|workdir| workdir.len() <= paths::LONGEST_DIRECTORY) else {
+        return false;
+    };
     *path = [workdir, "/", path].concat();
     let has_gap = path.as_bytes().windows(2).fold(false, |found, pair| found | (pair == b"//"));
     if has_gap || !path.starts_with('/') || path.ends_with('/') {
@@ -111,7 +107,7 @@ fn place(workdir: Option<&str>, path: &mut String) -> bool {
 
 /// A file that cannot be placed is left to the patch's item.
 fn patched(envelope: Text, workdir: Option<&str>, counter: Counter) -> Action {
-    let mut changes = patch::changes(envelope, counter);
+    let mut changes = patch::from_envelope(envelope, counter);
     changes.retain_mut(|change| {
         change.moved_from.take_if(|path| !place(workdir, path));
         place(workdir, &mut change.path)

@@ -2,7 +2,7 @@
 
 use super::patch;
 use super::request::{self, Request};
-use crate::agents::Counter;
+use crate::agents::{Counter, millis};
 use crate::fact::{Action, Change};
 use crate::json::{Text, Token, Tokens};
 use std::time::Duration;
@@ -37,7 +37,7 @@ pub struct Snippet {
 /// Elsewhere nothing better will come, and the commands before the first branch are certain enough.
 pub fn read(source: Text, log_has_items: bool, counter: Counter) -> Snippet {
     let pragma = source.trim_start().after("// @exec:").map(|options| options.fields(["yield_time_ms"]));
-    let yields_after = pragma.and_then(|[millis]| request::duration(&millis)).unwrap_or(DEFAULT_YIELD);
+    let yields_after = pragma.and_then(|[asked]| millis(asked.int())).unwrap_or(DEFAULT_YIELD);
     let mut snippet = Snippet { yields_after, ..Snippet::default() };
     let mut tokens = source.tokens();
     let (mut closers, mut closes) = (Vec::new(), true);
@@ -60,7 +60,7 @@ pub fn read(source: Text, log_has_items: bool, counter: Counter) -> Snippet {
                 exited |= word.among(EXITS).is_some();
             }
             Token::Quoted(text) | Token::Computed(text) if patch::is_envelope(text) => {
-                snippet.patches.extend(patch::changes(text, counter));
+                snippet.patches.extend(patch::from_envelope(text, counter));
             }
             Token::Broken => closes = false,
             _ => {}
