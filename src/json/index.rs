@@ -77,6 +77,7 @@ impl Index {
         self.places[self.unread.clone()].iter().map(|&at| at as usize).find(|&at| ends_line(bytes[at]))
     }
 
+    #[inline(always)]
     fn pass(&mut self, position: usize) {
         self.unread.start +=
             self.places[self.unread.clone()].iter().take_while(|&&at| (at as usize) < position).count();

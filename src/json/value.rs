@@ -3,6 +3,7 @@
 use super::index::Signs;
 use super::text::Text;
 use std::cell::Cell;
+use std::ops::Range;
 
 pub(super) struct Record<'a> {
     bytes: &'a [u8],
@@ -111,13 +112,14 @@ impl<'a> Value<'a> {
             .map(|key| key.as_bytes())
             .fold(0, |sieve, key| sieve | bit(key[0], *key.get(1).unwrap_or(&b'"')));
         let mut left = keys.len();
-        for (sign, before) in self.children(b'{') {
-            if let Some(&[_, b'"', first, second]) = self.record.bytes.get(before..before + 4)
+        let bytes = self.record.bytes;
+        for (sign, range) in self.children(b'{') {
+            if let Some(&[b'"', first, second]) = bytes.get(range.start..range.start + 3)
                 && sieve & bit(first, second) == 0
             {
                 continue;
             }
-            let member = self.child(sign);
+            let member = Value { raw: &bytes[range], sign, ..self };
             let Some(named) = member.past_opening_quote() else { break };
             let is_it = |key: &str| named.get(key.len()) == Some(&b'"') && named.starts_with(key.as_bytes());
             let mut hit = None;
@@ -138,8 +140,8 @@ impl<'a> Value<'a> {
 
     /// An object's keys and values; none for any other value.
     pub fn members(self) -> impl Iterator<Item = (Text<'a>, Value<'a>)> {
-        self.children(b'{').map_while(move |(sign, _)| {
-            let member = self.child(sign);
+        self.children(b'{').map_while(move |(sign, range)| {
+            let member = Value { raw: &self.record.bytes[range], sign, ..self };
             let named = member.past_opening_quote()?;
             let mut escaped = false;
             let length = named.iter().position(|&byte| {
@@ -155,9 +157,9 @@ impl<'a> Value<'a> {
     pub fn items(self) -> impl Iterator<Item = Value<'a>> {
         self.children(b'[').map_while(
             #[inline(always)]
-            move |(sign, _)| {
-                let item = self.child(sign);
-                Some(item.with(item.raw.trim_ascii())).filter(|item| !item.raw.is_empty())
+            move |(sign, range)| {
+                let raw = self.record.bytes[range].trim_ascii();
+                (!raw.is_empty()).then_some(Value { raw, sign, ..self })
             },
         )
     }
@@ -166,31 +168,23 @@ impl<'a> Value<'a> {
         self.items().next().unwrap_or(self.with(b""))
     }
 
-    /// For each of a container's children: the number of the sign before it, and that sign's position.
+    /// For each of a container's children: the number of its first sign, and where it stands.
     #[inline(always)]
-    fn children(self, opener: u8) -> impl Iterator<Item = (usize, usize)> {
+    fn children(self, opener: u8) -> impl Iterator<Item = (usize, Range<usize>)> {
         let Signs { places, spans } = self.record.signs;
         let span = spans.get(self.sign).filter(|_| self.raw.first() == Some(&opener)).unwrap_or(&0);
         let spans = &spans[..spans.len().min(self.sign + *span as usize)];
-        let places = &places[..spans.len()];
-        let mut next = self.sign;
+        let mut next = self.sign + 1;
+        let mut start = places.get(self.sign).map_or(0, |&at| at as usize + 1);
         std::iter::from_fn(
             #[inline(always)]
             move || {
                 let sign = next;
-                next += 1 + *spans.get(sign + 1)? as usize;
-                Some((sign, places[sign] as usize))
+                next += *spans.get(sign)? as usize + 1;
+                let end = *places.get(next - 1)? as usize;
+                Some((sign, std::mem::replace(&mut start, end + 1)..end))
             },
         )
-    }
-
-    /// What stands between this sign and the next at its level.
-    #[inline(always)]
-    fn child(self, before: usize) -> Value<'a> {
-        let Record { bytes, signs: Signs { places, spans }, .. } = *self.record;
-        let sign = before + 1;
-        let raw = &bytes[places[before] as usize + 1..places[sign + spans[sign] as usize] as usize];
-        Value { raw, sign, ..self }
     }
 
     /// For a member: all from its key's first character.
