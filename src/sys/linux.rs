@@ -106,7 +106,8 @@ pub fn expect_much_memory() {
         const M_MMAP_THRESHOLD: c_int = -3;
         const MADV_HUGEPAGE: c_int = 14;
         mallopt(M_TOP_PAD, STEP);
-        mallopt(M_MMAP_THRESHOLD, STEP);
+        // The most that it allows, and would otherwise work up to by itself.
+        mallopt(M_MMAP_THRESHOLD, 32 << 20);
         // Once this is freed, it is where the next blocks come from.
         let mut room = Vec::<u8>::with_capacity(STEP as usize * 3 / 4);
         let page = room.as_mut_ptr().map_addr(|start| start.next_multiple_of(64 << 10));
