@@ -35,14 +35,13 @@ fn one_word(text: Text) -> Option<Text> {
 
 /// A command, with `…` for each of its patches: that is a file's content, even with `--raw`.
 pub fn left_out(mut command: Text) -> Option<String> {
-    if !command.holds(MARK) {
+    if !command.holds(MARK) || !PROGRAMS.iter().any(|program| command.holds(program)) {
         return command.keep(Kept::Command);
     }
-    let (mut text, mut is_handed) = (String::new(), false);
+    let mut text = String::new();
     while let Some((before, patch)) = command.split(BEGIN) {
         let before = before.keep(Kept::Command).unwrap_or_default();
-        is_handed |= PROGRAMS.iter().any(|program| before.contains(program));
-        let rest = if is_handed { past_patch(patch, &before) } else { None };
+        let rest = past_patch(patch, &before);
         text.extend([before.as_str(), if rest.is_some() { "…" } else { BEGIN }]);
         command = rest.unwrap_or(patch);
     }
@@ -137,6 +136,7 @@ mod tests {
                 "apply_patch <<E\n…\nE\nmake; apply_patch '…'",
             ),
             ("apply_patch `printf '{' '*** Add File: a' +x '+{' '}'`", false, "apply_patch `printf '…'`"),
+            ("printf '{' +x '}' | apply_patch", false, "printf '…' | apply_patch"),
             ("rg -e apply_patch -e '{' && make", false, "rg -e apply_patch -e '{' && make"),
             (
                 "rg apply_patch '{'; make; apply_patch '{\n+x\n}'",
