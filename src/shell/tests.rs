@@ -158,7 +158,12 @@ curl http://[::1]/users/a@b.com http://a:«b»@[::1]/
 node -e "get({Authorization:'Bearer «a»'})"; git -c http.extraheader="AUTHORIZATION: basic «a»" fetch
 redis-cli AUTH «Sup3rS3cret99»; ngrok authtoken «Sup3rS3cret99»; netlify env:set API_KEY «a»
 ssh-keygen -N «a» -f id; ssh-keygen -N '' -f id; curl --oauth2-bearer «a» x
-helm install --set auth.existingSecret=db,imagePullSecret=registry a"#;
+helm install --set auth.existingSecret=db,imagePullSecret=registry a
+ssh h "npm config set password «hunter2»"; http x x-rapidapi-key:«3f2a9c1bde77aa99» x-auth:«3f2a9c1bde77»
+mosquitto_pub -m 'password: «hunter2»'; sqlcmd "a;Pwd=«/hunter2abc123X»;"; PULL_SECRET=«eyAB1234abcd5678» make
+git grep -n "password 'x" file && make
+sh -c 'psql postgres://app:$db_pass@db/x; curl -u admin:$pass x'; docker run --link mongo -p 1:1/tcp a
+echo "${GITHUB_TOKEN:-absent}"; curl -H "X-Api-Key: ${KEY:-«abc»}def" x"#;
 
 #[test]
 fn each_form_of_credentials_is_told_from_its_look_alikes() {

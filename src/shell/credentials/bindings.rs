@@ -59,7 +59,8 @@ impl<'a> Binding<'a> {
     }
 
     fn trust(&self) -> Option<Trust> {
-        let is_working_directory = self.name.eq_ignore_ascii_case("pwd")
+        let is_working_directory = self.name == "PWD"
+            && !self.before.ends_with(';')
             && self.value.trim_start_matches(['"', '\'']).starts_with('/');
         // `token == a`, `token::tests`, `PWD=/tmp`
         if self.value.starts_with(['=', ':']) || is_working_directory {
@@ -89,16 +90,18 @@ impl<'a> Binding<'a> {
         if self.name.starts_with('-') {
             return self.unless_in_message();
         }
-        // `config set token value`. In quotes, a plain word is more likely part of a sentence.
+        // `config set token value`. In quotes and with no `config`, a plain word is more likely part of a sentence.
         if listed("set env:set setx setenv config --global -x -gx", previous_word(self.before)) {
-            let is_plain =
-                self.name.bytes().all(|byte| byte.is_ascii_lowercase()) && self.before.ends_with(' ');
+            let is_plain = self.name.bytes().all(|byte| byte.is_ascii_lowercase())
+                && self.before.ends_with(' ')
+                && !["config set ", "configure set "].iter().any(|lead| self.before.ends_with(lead));
             return if is_plain && self.is_in_quotes() { RANDOM_WORD } else { self.unless_in_message() };
         }
         // SQL's `password 'value'`, but not `grep password 'file'` or `grep "password '" file`.
         let is_sql =
             self.name == "PASSWORD" || (self.name.eq_ignore_ascii_case("password") && self.is_in_quotes());
-        if is_sql && self.value.starts_with('\'') && !self.value.starts_with("'\" ") {
+        let literal = self.value.strip_prefix('\'').map(|rest| rest.bytes().take(JUDGED_LENGTH));
+        if is_sql && literal.is_some_and(|mut rest| rest.find(|byte| b"'\"".contains(byte)) == Some(b'\'')) {
             return self.unless_in_message();
         }
         // `password value`, and Redis's `AUTH value`.
@@ -145,13 +148,19 @@ impl<'a> Binding<'a> {
         let word = &self.value.as_bytes()[..bytes.take_while(|byte| !b" \r\n\"'\\".contains(byte)).count()];
         // `X-Token:value`, but not an image's tag, as in `auth:3f2a9c1b`.
         if !self.is_spaced {
-            let is_lower_case =
-                !self.name.bytes().chain(word.iter().copied()).any(|byte| byte.is_ascii_uppercase());
-            return RANDOM_WORD.filter(|_| !is_lower_case || secrecy(self.name) == Some(Secrecy::Certain));
+            let has_capital =
+                self.name.bytes().chain(word.iter().copied()).any(|byte| byte.is_ascii_uppercase());
+            let is_header = has_capital || self.name.starts_with("x-") || self.name.ends_with("-key");
+            return RANDOM_WORD.filter(|_| is_header || secrecy(self.name) == Some(Secrecy::Certain));
         }
         // YAML's `token: value` ends its line, unlike a sentence, and is no path of jq's.
         let ends_line = self.value.as_bytes().get(word.len()) != Some(&b' ');
-        if ends_line && !word.starts_with(b".") { self.unless_in_message() } else { RANDOM_WORD }
+        match ends_line && !word.starts_with(b".") {
+            // A message may name a token or a key as its subject, as in `fix token: refresh`.
+            true if self.name.eq_ignore_ascii_case("password") => WORD,
+            true => self.unless_in_message(),
+            false => RANDOM_WORD,
+        }
     }
 
     /// `["--token", "value"]`, `set("token", "value")`

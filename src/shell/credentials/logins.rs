@@ -37,7 +37,8 @@ pub fn password(values: &Values, span: Range<usize>) -> Option<Range<usize>> {
         return is_token.then(|| span.start..span.start + user.len());
     }
     let start = span.end - password.len();
-    // `$user:$password` is in a script, whatever quotes that has.
-    let is_literal = !user.contains('$') && values.in_single_quotes(start);
+    // In a quoted script `$name` is still a variable, so the quote must open this very word.
+    let opener = tail(&values.text[..start]).bytes().rfind(|byte| b"'\" \n".contains(byte));
+    let is_literal = !user.contains('$') && opener == Some(b'\'') && values.in_single_quotes(start);
     (!is_reference(password, is_literal) && !user.contains("${")).then_some(start..span.end)
 }

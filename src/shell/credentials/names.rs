@@ -28,7 +28,7 @@ const AMBIGUOUS: &str =
 const SECRET_QUALIFIERS: &str =
     "api access secret private auth license encryption master account subscription db";
 const HARMLESS_QUALIFIERS: &str = "public pub primary foreign sort partition cache idempotency object host \
-    eos bos pad unk mask cls sep start end stop per page next continuation";
+    eos bos pad unk mask cls sep per page next continuation";
 /// A name that starts with one of these is most often a switch or a limit.
 const SWITCH_FIRST: &str = "no use with has is skip ask show print max min num total";
 /// A name that ends with one of these is about a secret, and does not hold it.
@@ -56,9 +56,12 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
     if !says_secret || listed(HARMLESS_LAST, last) {
         return None;
     }
-    let names_a_secret = listed("existing pull", qualifier) && listed("secret", last);
-    if names_a_secret || (listed(HARMLESS_QUALIFIERS, qualifier) && listed("key keys token", last)) {
+    if listed(HARMLESS_QUALIFIERS, qualifier) && listed("key keys token", last) {
         return None;
+    }
+    // These most often hold a secret's name, or one of a model's tokens.
+    if listed("existing pull start end stop", qualifier) && listed("secret token key", last) {
+        return Some(Secrecy::Possible);
     }
     let is_variable = count > 1 && !name.bytes().any(|byte| byte.is_ascii_lowercase());
     let is_settled = is_variable || listed(SECRET_QUALIFIERS, qualifier) || listed("--pass pwd", name);

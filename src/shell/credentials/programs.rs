@@ -127,8 +127,9 @@ impl Argument {
     fn credential(self, values: &Values, word: Range<usize>) -> Option<Range<usize>> {
         let span = values.extent(word.start, Reach::Word, word.end);
         let value = &values.text[span.clone()];
+        let ports = value.trim_end_matches("/tcp").trim_end_matches("/udp");
         let is_port_mapping =
-            value.contains(':') && value.bytes().all(|byte| b"0123456789.:".contains(&byte));
+            ports.contains(':') && ports.bytes().all(|byte| b"0123456789.:".contains(&byte));
         match self {
             Self::Login => logins::password(values, span),
             Self::Source if value.starts_with("pass:") => logins::password(values, span),

@@ -13,7 +13,7 @@ pub const JUDGED_LENGTH: usize = 200;
 const SCHEMES: &str = "bearer basic token bot digest apikey negotiate";
 /// Switches, types, reports on a variable, and the prose that follows a flag's name in a sentence.
 const NOT_SECRETS: &str = "0 1 true false yes no on off none null nil undefined str string bool int lambda await \
-    ok set unset not not_set missing empty required flag option and or to is in for when";
+    ok set unset not not_set notset absent missing empty required flag option and or to is in for when";
 const MESSAGE_FLAGS: &str = "-m -am -qm --message --title --body";
 const FILE_EXTENSIONS: &str = "pem key crt pub p8 p12 pfx jks json yaml yml toml txt env gpg jar";
 
@@ -69,8 +69,9 @@ impl<'a> Values<'a> {
 
     /// The value that starts at `at`, less its quotes and any scheme such as `Bearer`, if it is a credential.
     pub fn secret(&self, at: usize, reach: Reach, secrecy: Secrecy) -> Option<Range<usize>> {
-        let (at, reach) = self.default_of(at).map_or((at, reach), |default| (default, Reach::Word));
-        let head = self.extent(at, reach, self.text.len().min(at + JUDGED_LENGTH));
+        let (Range { start: at, end: limit }, reach) =
+            self.default_of(at).map_or((at..self.text.len(), reach), |default| (default, Reach::Word));
+        let head = self.extent(at, reach, limit.min(at + JUDGED_LENGTH));
         // The limit may cut a character.
         let mut value = head.clone().rev().find_map(|last| self.text.get(head.start..=last))?;
         let mut start = head.start;
@@ -85,14 +86,16 @@ impl<'a> Values<'a> {
             && !is_reference(value, is_literal)
             && !is_harmless(value)
             && (secrecy == Secrecy::Certain || (looks_random(value) && !value.contains("://")));
-        is_secret.then(|| start..self.extent(at, reach, self.text.len()).end)
+        is_secret.then(|| start..self.extent(at, reach, limit).end)
     }
 
-    /// Where the default starts, if the value at `at` is `${NAME:-default}`.
-    fn default_of(&self, at: usize) -> Option<usize> {
+    /// The default, if the value at `at` is `${NAME:-default}`.
+    fn default_of(&self, at: usize) -> Option<Range<usize>> {
         let name = self.text[at..].trim_start_matches(['\\', '"']).strip_prefix("${")?;
         let default = name[run_length(name.as_bytes(), is_name_byte)..].strip_prefix(":-")?;
-        Some(self.text.len() - default.len())
+        let start = self.text.len() - default.len();
+        let length = default.bytes().take(JUDGED_LENGTH).position(|byte| byte == b'}');
+        Some(start..start + length.unwrap_or(default.len()))
     }
 
     /// Looks no further than `limit`.
