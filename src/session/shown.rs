@@ -11,11 +11,13 @@ pub struct Shown {
     order: VecDeque<(u64, Time)>,
     /// No event stamped after this has been forgotten.
     pub forgotten: Time,
+    /// The latest stamp among the events that were not selected. Their ids are not kept.
+    pub passed_over: Time,
 }
 
 impl Default for Shown {
     fn default() -> Self {
-        Shown { ids: IdSet::default(), order: VecDeque::new(), forgotten: Time::MIN }
+        Shown { ids: IdSet::default(), order: VecDeque::new(), forgotten: Time::MIN, passed_over: Time::MIN }
     }
 }
 
@@ -30,11 +32,6 @@ impl Shown {
         let is_new = self.ids.insert(id);
         self.order.extend(is_new.then_some((id, at)));
         is_new
-    }
-
-    /// Takes note of an event whose id is not kept, since it is not selected.
-    pub fn pass_over(&mut self, at: Time) {
-        self.forgotten = self.forgotten.max(at);
     }
 
     pub fn contains(&self, id: u64) -> bool {
@@ -53,7 +50,7 @@ impl Shown {
         if self.order.len() > KEPT + KEPT / 2 {
             let (kept, forgotten) = self.latest(KEPT, now);
             let order: VecDeque<_> = kept.collect();
-            *self = Shown { ids: order.iter().map(|&(id, _)| id).collect(), order, forgotten };
+            *self = Shown { ids: order.iter().map(|&(id, _)| id).collect(), order, forgotten, ..*self };
         }
     }
 }

@@ -91,7 +91,7 @@ impl Watcher {
     /// Of the old events that new logs begin with, those that another log held already.
     fn find_copies(&mut self, batch: &mut Batch) -> IdSet {
         // Anything later would be among the ids that are remembered.
-        let horizon = self.start.max(self.shown.forgotten);
+        let horizon = self.start.max(self.shown.forgotten).max(self.shown.passed_over);
         let is_suspect = |event: &&Event| event.at <= horizon && !self.shown.contains(event.id);
         let (copying, settled): (Vec<_>, Vec<_>) = batch.iter_mut().partition(|(log, reading)| {
             log.position.phase == Phase::Copying && reading.events.iter().any(|event| is_suspect(&event))
@@ -151,7 +151,7 @@ impl Watcher {
             if is_selected {
                 is_new = is_new && self.shown.insert(event.id, event.at);
             } else {
-                self.shown.pass_over(event.at.min(now));
+                self.shown.passed_over = self.shown.passed_over.max(event.at.min(now));
             }
             is_selected && is_new
         });

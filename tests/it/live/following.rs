@@ -387,6 +387,25 @@ fn a_selected_fork_does_not_show_what_its_original_did() {
 }
 
 #[test]
+fn what_is_not_selected_hides_no_news_in_a_rewritten_log() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.log(Claude, &[]);
+    let [selected, all] =
+        [&["--json", "--project", "api"][..], &["--json"]].map(|args| sandbox.follow(args).started());
+    let (unseen, seen) = (log.ran("unseen", 0), log.ran("seen", 0));
+    log.append(&seen);
+    Log::new(Claude, &sandbox.home, "/srv/web").begin(&["other"]);
+    shows(&all, &["seen", "other"]);
+    log.append(log.ran("marker", 0));
+    shows(&selected, &["seen", "marker"]);
+    let scratch = sandbox.root.join("scratch");
+    fs::write(&scratch, log.header() + &unseen + &seen)
+        .and_then(|()| fs::rename(&scratch, &log.path))
+        .unwrap();
+    shows(&selected, &["seen", "marker", "unseen"]);
+}
+
+#[test]
 fn an_archived_log_carries_on() {
     let mut scene = Scene::new(Codex, IN_USE);
     let home = scene.log.path.clone();
