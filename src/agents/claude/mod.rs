@@ -179,8 +179,8 @@ impl Claude {
         self.is_unanswered = false;
         let mut replied = true;
         for block in content.items() {
-            let [kind] = block.hot_fields(["type"]);
-            let kind = kind.text().among(&["text", "tool_use", "thinking", "redacted_thinking"]);
+            let [name] = block.hot_fields(["type"]);
+            let kind = name.text().among(&["text", "tool_use", "thinking", "redacted_thinking"]);
             replied = kind == Some("text");
             match kind {
                 Some("tool_use") => {
@@ -190,7 +190,8 @@ impl Claude {
                     }
                     facts.push(Fact::CallBegan(call));
                 }
-                Some("text") | None => {}
+                Some("text") => {}
+                None => facts.push(unknown("record", name)),
                 Some(_) => facts.push(Fact::Thought {
                     id: None,
                     duration: millis(record.get("thinkingDurationMs").int()),
@@ -224,10 +225,16 @@ impl Claude {
         for block in content.items() {
             answered |= self.tools.result(record, block, facts);
         }
-        if !answered && content.exists() {
-            self.locate(record, facts);
-            self.prompt(record, text_of(content), facts);
+        if answered || !content.exists() {
+            return;
         }
+        // Blocks of another kind may be results under a new name, which nobody typed.
+        let kind = content.first().get("type");
+        if kind.exists() && kind.text().among(&["text", "image", "document"]).is_none() {
+            return facts.push(unknown("record", kind));
+        }
+        self.locate(record, facts);
+        self.prompt(record, text_of(content), facts);
     }
 
     /// Most `user` records that answer no call were not typed either; a tag or a flag tells.

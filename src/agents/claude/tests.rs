@@ -109,3 +109,22 @@ fn a_patch_in_a_command_is_left_out_before_any_masking() {
         assert_eq!(told, format!("turn, $ {wanted}"));
     }
 }
+
+#[test]
+fn a_notice_for_a_task_that_has_ended_does_not_end_its_next_run() {
+    let launch = [call("Agent", ""), result("", "'status':'async_launched','agentId':'a'")];
+    let polled = result("", "'task':{'task_id':'a','status':'failed'}").replace("'t'", "'poll'");
+    let ends = ["failed", "completed"].map(|status| notice(&format!("<status>{status}</status>")));
+    let records = [&*launch[0], &launch[1], &polled, &ends[0], &launch[0], &launch[1], &ends[1]];
+    assert_eq!(story(&AGENT, "s.jsonl", &records).matches("Agent: error").count(), 1);
+}
+
+#[test]
+fn blocks_under_new_names_are_counted_and_are_no_prompt() {
+    let renamed =
+        [call("Bash", "").replace("tool_use", "tool_call"), result("", "").replace("tool_result", "reply")];
+    let records = [PROMPT, &renamed[0], &renamed[1]];
+    let unknown = read(&AGENT, "s.jsonl", &records).1.tracker.census.unknown;
+    assert_eq!(unknown.keys().map(|(_, name)| name).collect::<Vec<_>>(), ["reply", "tool_call"]);
+    assert_eq!(story(&AGENT, "s.jsonl", &records), "typed");
+}

@@ -60,6 +60,8 @@ pub struct Tools {
     tasks: Recent<Key>,
     /// Notices of tasks that are not known to run, by the call that they name or else by their task.
     early_notices: Recent<Notice>,
+    /// Tasks that have ended. A notice may still come for each.
+    finished: Recent<()>,
     /// The one for the result that is being read.
     due: Option<Notice>,
 }
@@ -96,9 +98,12 @@ impl Tools {
         End::running()
     }
 
-    /// Returns the end if the task is not known to run.
+    /// Returns the end if the task is not known.
     fn finish(&mut self, task: Text, end: End, facts: &mut Facts) -> Option<End> {
-        let Some(call) = self.tasks.take(task.key()) else { return Some(end) };
+        let Some(call) = self.tasks.take(task.key()) else {
+            return self.finished.take(task.key()).is_none().then_some(end);
+        };
+        self.finished.put(task.key(), ());
         facts.push(Fact::Finished(call, end));
         None
     }

@@ -76,7 +76,7 @@ pub(super) struct Run {
     pub yields_at: Time,
     /// The turn that its item will name, if that is known.
     pub turn: Option<Key>,
-    /// When its script ended. It cannot have started after that.
+    /// When the next script began, once its own had ended. A command that starts from then on is another.
     pub starts_by: Option<Time>,
 }
 

@@ -46,7 +46,7 @@ impl Calls {
         let may_be_it = |run: &Run| {
             run.text == text
                 && (run.turn.is_none() || run.turn == turn)
-                && started.zip(run.starts_by).is_none_or(|(started, latest)| started <= latest)
+                && started.zip(run.starts_by).is_none_or(|(started, latest)| started < latest)
         };
         let awaits_it = |run: &Run| may_be_it(run) && run.process.is_none() && run.id != run.call;
         if let Some(run) = self.runs.take_where(same_process).or_else(|| self.runs.take_where(awaits_it)) {
@@ -73,7 +73,11 @@ impl Calls {
     #[inline(never)]
     fn close(&mut self, run: Run, end: End, facts: &mut Facts) {
         if end.failed() {
-            self.tell_script(run.call, if end.exit_code.is_some() { Failure::Exit } else { Failure::Call });
+            // A script that polls a command may fail with it.
+            let poller = self.running_script().filter(|(_, script)| script.polls).map(|(call, _)| call);
+            for call in poller.into_iter().chain([run.call]) {
+                self.tell_script(call, if end.exit_code.is_some() { Failure::Exit } else { Failure::Call });
+            }
         }
         facts.push(Fact::Finished(run.id, end));
         self.ended.put(run.id, run);

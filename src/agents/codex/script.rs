@@ -16,7 +16,7 @@ pub(super) struct Script {
     /// What each printed result belongs to, if the order tells.
     steps: Option<Vec<Target>>,
     printed: usize,
-    polls: bool,
+    pub polls: bool,
     /// Patches that no item has reported yet.
     pub patches: Vec<Change>,
     /// The failure inside it that explains the most, of those that have had their line.
@@ -64,6 +64,9 @@ impl Calls {
         commands: &mut Vec<Fact>,
         facts: &mut Facts,
     ) -> Script {
+        for run in self.runs.values_mut().filter(|run| run.starts_by.is_none()) {
+            run.starts_by = self.open.get(run.call).is_none().then_some(self.now);
+        }
         let snippet = snippet::read(source, self.has_items, facts.counter);
         let can_be_asked_about =
             !snippet.patches.is_empty() || snippet.steps.iter().any(|step| !matches!(step, Step::Poll(_)));
@@ -98,12 +101,9 @@ impl Calls {
         output: Output,
         facts: &mut Facts,
     ) {
-        for run in self.runs.values_mut().filter(|run| run.call == id) {
-            match output.head {
-                // It may run on into another turn.
-                Head::ScriptRunning(_) => run.turn = None,
-                _ => run.starts_by = Some(self.now),
-            }
+        if let Head::ScriptRunning(_) = output.head {
+            // It may run on into another turn.
+            self.runs.values_mut().filter(|run| run.call == id).for_each(|run| run.turn = None);
         }
         let lost_failure = self.printed(&mut script, &output, facts);
         let cause = match &output.head {

@@ -174,6 +174,7 @@ fn a_script_s_failure_is_left_out_only_where_it_has_had_its_line() {
         (None, COMPUTED, failed("exec-1", ""), "approval policy is", ", script failed: denied"),
         (None, &both, failed("exec-1", ""), unverified, ", patch a: error"),
         (Some(&direct), patch, failed("d", ""), unverified, ", patch a: error"),
+        (Some(&direct), "tools.write_stdin({session_id:4})", failed("d", ""), "Error: thrown", ""),
         (Some(&direct), "f()", failed("d", ""), "Error: thrown", ", script failed: error"),
     ] {
         let records = [script("c", source), inside, output("c", "Script failed", error)];
@@ -214,4 +215,6 @@ fn an_item_closes_only_a_command_that_it_can_be() {
         records.extend([script("d", COMPUTED), failed("exec-1", &around)]);
         assert_eq!(story_after("Reasoning", &records), wanted, "{records:?}");
     }
+    let unawaited = [script("c", MAKE), output("c", completed, ""), failed("exec-1", &started(4))];
+    assert_eq!(story_after("Reasoning", &unawaited), once);
 }
