@@ -24,6 +24,15 @@ pub fn plain_prefix(text: impl AsRef<[u8]>, except: [u8; 2]) -> usize {
 
 /// One line that cannot drive a terminal: line breaks and tabs become a space, other controls U+FFFD.
 pub fn harmless(text: &str) -> Cow<'_, str> {
+    on_one_line(text, "")
+}
+
+/// As `harmless`, with each line break marked: else the next line would read as arguments, or as a comment.
+pub fn harmless_command(text: &str) -> Cow<'_, str> {
+    on_one_line(text, "↵ ")
+}
+
+fn on_one_line<'a>(text: &'a str, line_break: &str) -> Cow<'a, str> {
     if plain_prefix(text, [0; 2]) == text.len() {
         return Cow::Borrowed(text);
     }
@@ -38,8 +47,12 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
             out.push(character);
         } else if character.is_whitespace() {
             rest = rest.trim_start();
-            if !rest.is_empty() && !out.ends_with(' ') {
-                out.push(' ');
+            if !rest.is_empty() && !out.is_empty() {
+                let is_break = other[..other.len() - rest.len()].contains('\n') && !out.ends_with('\\');
+                out.extend([
+                    if out.ends_with(' ') { "" } else { " " },
+                    if is_break { line_break } else { "" },
+                ]);
             }
         } else {
             out.push(char::REPLACEMENT_CHARACTER);
@@ -126,10 +139,11 @@ mod tests {
         for (text, wanted) in [
             ("echo  two  spaces", "echo  two  spaces"),
             ("make \\\n    test\r\n", "make \\ test"),
+            ("\n# why\r\n\n  rm\ta", "# why ↵ rm a"),
             ("a\x1b[2Jb\u{9b}c\u{202e}d", "a\u{fffd}[2Jb\u{fffd}c\u{fffd}d"),
             ("é 漢 🦀", "é 漢 🦀"),
         ] {
-            assert_eq!(harmless(text), wanted);
+            assert_eq!([harmless_command(text), harmless(text)], [wanted, &wanted.replace("↵ ", "")]);
         }
     }
 

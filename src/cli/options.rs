@@ -78,6 +78,7 @@ pub fn style(args: &Args) -> Style {
         columns: columns.filter(|&columns| columns > 0).map(usize::from),
         ids: args.has("ids"),
         bell: args.has("bell"),
+        raw: args.has("raw"),
     }
 }
 

@@ -71,9 +71,9 @@ impl Standing {
     }
 
     /// Whether it is still worth a row, or a thought, with no process to speak for it.
-    pub fn matters(&self, now: Time, stale: Duration) -> bool {
+    pub fn matters(&self, now: Time, within: Duration) -> bool {
         let silent = now.since(self.touched);
-        silent <= stale || silent <= DAY && self.turn == Turn::Open
+        silent <= within || silent <= DAY && self.turn == Turn::Open
     }
 }
 

@@ -163,7 +163,7 @@ impl<'a> Case<'a> {
             waiting_for: None,
             failure: None,
             current: latest(working, |calls| &calls.newest).map(|call| call.label.clone()),
-            pid: self.evidence.claim.map(|(claim, _)| claim.pid).filter(|_| self.life != Life::Dead),
+            pid: self.evidence.claim.map(|(claim, _)| claim.pid).filter(|_| self.life == Life::Alive),
             life: self.life,
             subagents: working.iter().filter(|it| it.origin.subagent.is_some()).count(),
         }

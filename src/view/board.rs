@@ -1,7 +1,6 @@
 //! `status`: a row per session.
 
 use super::labels::Labels;
-use super::shorten::shorten;
 use super::{Colour, DIM, GREEN, MAGENTA, PLAIN, RED, Style, YELLOW, count, feed, short_id, span};
 use crate::event::State;
 use crate::fact::WaitingFor;
@@ -78,7 +77,7 @@ pub fn text(rows: &[Row], style: Style, now: Time) -> Vec<String> {
         };
         let helpers =
             if room < LEAST_ROOM && row.subagents > 0 { format!("[+{}] ", row.subagents) } else { helpers };
-        let call = row.current.as_deref().map(|call| shorten(call, &row.origin.cwd));
+        let call = row.current.as_deref().map(|call| style.command(call, &row.origin.cwd));
         let call = call.or(row.failure.as_ref().map(feed::words)).map(String::from);
         // Where room is short, the state has said enough of why.
         let waiting_for = row

@@ -1,7 +1,6 @@
 //! The feed: the events that are actions, one line each.
 
 use super::lines::{Line, Lines, Text};
-use super::shorten::shorten;
 use super::{BLUE, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, thousands};
 use crate::event::{Event, Origin, Outcome, What};
 use crate::fact::Status;
@@ -72,10 +71,7 @@ pub(super) fn json(event: &Event, origin: &str, out: &mut String) {
 
 pub(super) fn text(event: &Event, lines: &mut Lines, out: &mut String) {
     let Some(mark) = Mark::of(&event.what) else { return };
-    let mut words = words(&event.what);
-    if let (Mark::Wait, Some((reason, call))) = (mark, words.split_once(": ")) {
-        words = [reason, ": ", &shorten(call, &event.origin.cwd)].concat().into();
-    }
+    let words = words(&event.what);
     let (mark, colour, text) = match mark {
         Mark::Turn => ("»", MAGENTA, Text::Words("you")),
         Mark::Cmd => ("$", CYAN, Text::Words(&words)),
@@ -83,7 +79,10 @@ pub(super) fn text(event: &Event, lines: &mut Lines, out: &mut String) {
         Mark::Read => ("·", DIM, Text::Path(&words)),
         Mark::Error => ("✗", RED, Text::Words(&words)),
         Mark::Compact => ("≡", BLUE, Text::Words(&words)),
-        Mark::Wait => ("?", YELLOW, Text::Words(&words)),
+        Mark::Wait => match words.find(": ") {
+            Some(at) => ("?", YELLOW, Text::Labelled(&words[..at + 2], &words[at + 2..])),
+            None => ("?", YELLOW, Text::Words(&words)),
+        },
     };
     let suffix = match event.what {
         What::CommandEnd { outcome, .. } | What::ToolEnd { outcome, .. } => {

@@ -1,7 +1,6 @@
 //! What every line of text shares: day rules, the clock, the project, and fitting the window.
 
 use super::labels::Labels;
-use super::shorten::shorten;
 use super::{Colour, DIM, PLAIN, Style, short_id};
 use crate::event::{Event, Origin};
 use crate::terminal::{cells, cut_end, cut_front, harmless, pad};
@@ -34,6 +33,8 @@ pub struct Line<'a> {
 pub enum Text<'a> {
     /// A command, or words that may hold one.
     Words(&'a str),
+    /// One of the program's own labels, and the command that it is about.
+    Labelled(&'a str, &'a str),
     Path(&'a str),
 }
 
@@ -117,7 +118,10 @@ impl Lines<'_> {
         style.paint(line.colour, out, |out| out.push_str(line.mark));
         match line.text {
             Text::Words("") => {}
-            Text::Words(words) => out.extend([" ", &cut_end(&harmless(&shorten(words, &origin.cwd)), room)]),
+            Text::Words(words) => out.extend([" ", &cut_end(&style.command(words, &origin.cwd), room)]),
+            Text::Labelled(label, command) => {
+                out.extend([" ", &cut_end(&[label, &style.command(command, &origin.cwd)].concat(), room)])
+            }
             Text::Path(path) => {
                 out.extend([
                     " ",

@@ -17,7 +17,8 @@ pub use printer::{Form, Printer};
 pub use screen::Screen;
 
 use crate::sys;
-
+use crate::terminal::harmless_command;
+use std::borrow::Cow;
 use std::time::Duration;
 
 #[derive(Clone, Copy, Default)]
@@ -27,6 +28,8 @@ pub struct Style {
     pub columns: Option<usize>,
     pub ids: bool,
     pub bell: bool,
+    /// Commands keep their whole paths.
+    pub raw: bool,
 }
 
 /// An SGR colour code.
@@ -45,6 +48,14 @@ const CYAN: Colour = Colour("36");
 impl Style {
     fn width(self) -> Option<usize> {
         self.columns.or_else(|| Some(sys::window_size()?.0))
+    }
+
+    /// A command as it is shown.
+    fn command<'a>(self, text: &'a str, project: &str) -> Cow<'a, str> {
+        match if self.raw { text.into() } else { shorten::shorten(text, project) } {
+            Cow::Borrowed(text) => harmless_command(text),
+            Cow::Owned(text) => harmless_command(&text).into_owned().into(),
+        }
     }
 
     /// Appends what `write` does, in this colour.

@@ -26,14 +26,21 @@ pub fn shorten<'a>(command: &'a str, project: &str) -> Cow<'a, str> {
         // Only its own quote ends a path that starts with one.
         let quote = before.filter(|before| QUOTES.contains(before));
         let ends_path = |next: char| quote.map_or(ends_word(next), |quote| next == quote);
+        let is_program = command[..at]
+            .trim_end_matches(' ')
+            .bytes()
+            .next_back()
+            .is_none_or(|last| b";&|(\n".contains(&last));
         let rest = &command[at + project.len()..];
         let inner = rest.strip_prefix(separators);
         let (dot, kept) = match inner.map(|inner| inner.chars().next()) {
             _ if !starts_word => continue,
             None if !rest.chars().next().is_none_or(ends_path) => continue,
             Some(Some('/')) => continue,
-            // Bare, a name with one of these first would read as an option or a home.
-            Some(Some(first)) if !ends_word(first) && !"-~".contains(first) => ("", &rest[1..]),
+            // Bare, it would read as an option, a home, any folder's files or a program on the PATH.
+            Some(Some(first)) if !ends_word(first) && !"-~*".contains(first) && !is_program => {
+                ("", &rest[1..])
+            }
             _ => (".", rest),
         };
         if at >= copied {
@@ -48,7 +55,7 @@ fn ends_word(character: char) -> bool {
     character.is_whitespace() || "\"'`;&|)<>".contains(character)
 }
 
-/// Where the target of the first `cd` or `pushd` starts at the latest. Past it, a relative path names another file.
+/// Where the first argument of a program that goes elsewhere starts. Past it, a relative path names another file.
 fn first_move(command: &str) -> usize {
     let mut space = 0;
     loop {
@@ -56,7 +63,9 @@ fn first_move(command: &str) -> usize {
         if space == command.len() {
             return usize::MAX;
         }
-        let before = ["cd", "pushd"].iter().find_map(|program| command[..space].strip_suffix(program));
+        let before = ["cd", "pushd", "ssh", "docker"]
+            .iter()
+            .find_map(|program| command[..space].strip_suffix(program));
         if before.is_some_and(|before| {
             before.chars().next_back().is_none_or(|last| ends_word(last) || last == '(')
         }) {
@@ -77,6 +86,7 @@ mod tests {
             ("/p/my api", "cd \"/p/my api/\" && cat '/p/my api/a' '/p/my api'", "cat 'a' '.'"),
             ("/p/api", "ls /p/api /p/api/", "ls . ./"),
             ("/p/api", "rm /p/api/~ /p/api/-rf", "rm ./~ ./-rf"),
+            ("/p/api", "/p/api/run.sh && rm /p/api/*", "./run.sh && rm ./*"),
             ("/p/api", "cd /p/api/src && rm -r /p/api/build", "cd src && rm -r /p/api/build"),
             (
                 "/p/api",
@@ -98,6 +108,8 @@ mod tests {
             r"rm -rf /p/api\ copy/src",
             "cat '/p/api (old)/a'",
             "pushd /tmp && rm -rf /p/api/build",
+            "ssh prod cat /p/api/.env",
+            "docker run -v /p/api/data:/data img",
             "(cd /tmp; rm -rf /p/api)",
         ] {
             assert_eq!(shorten(command, "/p/api"), command);

@@ -2,7 +2,7 @@
 
 use super::pace::Pace;
 use crate::event::{Event, Origin, What};
-use crate::session::{Life, Row};
+use crate::session::Row;
 use crate::time::Time;
 use crate::{hash, sys};
 use std::collections::BTreeMap;
@@ -28,11 +28,7 @@ impl Ports {
             return Vec::new();
         }
         let before = sys::cpu_time();
-        let agents: BTreeMap<u32, &Row> = rows
-            .iter()
-            .filter(|row| row.life == Life::Alive)
-            .filter_map(|row| Some((row.pid?, row)))
-            .collect();
+        let agents: BTreeMap<u32, &Row> = rows.iter().filter_map(|row| Some((row.pid?, row))).collect();
         let listeners =
             sys::listeners(&agents.keys().copied().collect::<Vec<_>>()).into_iter().filter_map(|listener| {
                 let origin = &agents.get(&listener.ancestor)?.origin;
