@@ -28,7 +28,8 @@ fn takes_value(flag: &Flag) -> bool {
 }
 
 fn value_flags(separator: &str) -> String {
-    let names: BTreeSet<_> = flags().filter(takes_value).map(|flag| format!("--{}", flag.name)).collect();
+    let mut names = BTreeSet::new();
+    names.extend(flags().filter(takes_value).map(|flag| format!("--{}", flag.name)));
     Vec::from_iter(names).join(separator)
 }
 

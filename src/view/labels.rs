@@ -19,8 +19,8 @@ impl Labels {
 
     /// Labels the directories that have none. Those added together are told apart from the first line on.
     pub fn add<'a>(&mut self, directories: impl Iterator<Item = &'a str>) {
-        let new: BTreeSet<&str> =
-            directories.filter(|&directory| !self.by_directory.contains_key(directory)).collect();
+        let mut new = BTreeSet::new();
+        new.extend(directories.filter(|&directory| !self.by_directory.contains_key(directory)));
         let places: Vec<usize> = new.iter().map(|&directory| self.enlist(directory)).collect();
         for (directory, place) in new.into_iter().zip(places) {
             let plain = self.plain(directory);

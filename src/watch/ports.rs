@@ -28,13 +28,12 @@ impl Ports {
             return Vec::new();
         }
         let before = sys::cpu_time();
-        let agents: BTreeMap<u32, &Row> = rows.iter().filter_map(|row| Some((row.pid?, row))).collect();
-        let listeners =
-            sys::listeners(&agents.keys().copied().collect::<Vec<_>>()).into_iter().filter_map(|listener| {
-                let origin = &agents.get(&listener.ancestor)?.origin;
-                Some(((origin.session.clone(), listener.port), (origin.clone(), listener.process)))
-            });
-        let was_open = std::mem::replace(&mut self.open, listeners.collect());
+        let agents: Vec<u32> = rows.iter().filter_map(|row| row.pid).collect();
+        let was_open = std::mem::take(&mut self.open);
+        self.open.extend(sys::listeners(&agents).into_iter().filter_map(|listener| {
+            let origin = &rows.iter().find(|row| row.pid == Some(listener.ancestor))?.origin;
+            Some(((origin.session.clone(), listener.port), (origin.clone(), listener.process)))
+        }));
         self.pace.charge(before, now);
         [(&was_open, &self.open, false), (&self.open, &was_open, true)]
             .into_iter()
