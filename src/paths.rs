@@ -46,6 +46,8 @@ pub fn resolve(folder: &str, path: String) -> String {
     let root = if is_windows { lead } else { lead.min(1) };
     let mut resolved = String::with_capacity(whole.len());
     resolved.push_str(&whole[..root]);
+    // No `..` goes back past this.
+    let mut floor = root;
     let mut rest = &whole[lead..];
     while !rest.is_empty() {
         let (part, after) = rest.split_at(search::until(rest.as_bytes(), is_separator));
@@ -53,10 +55,10 @@ pub fn resolve(folder: &str, path: String) -> String {
         match part {
             "" | "." => {}
             // Without a root the first name stays: it is a drive, or all that is known.
-            ".." => match resolved[root..].bytes().rposition(is_separator) {
-                Some(last) => resolved.truncate(root + last),
+            ".." => match resolved[floor..].bytes().rposition(is_separator) {
+                Some(last) => resolved.truncate(floor + last),
                 None if root > 0 => resolved.truncate(root),
-                None => {}
+                None => floor = resolved.len(),
             },
             _ => {
                 resolved.extend((resolved.len() > root).then_some(separator));
@@ -112,6 +114,7 @@ mod tests {
             ("/", "a", "/a", None),
             ("/srv/api", "~/notes.md", "~/notes.md", None),
             ("", "a/b", "a/b", None),
+            ("work", "../../a/../b", "work/b", Some("b")),
             (r"C:\dev\api", "src/a.rs", r"C:\dev\api\src\a.rs", Some(r"src\a.rs")),
             (r"C:\dev\api", r"..\..\..\b", r"C:\b", None),
             (r"\\host\share", "a", r"\\host\share\a", Some("a")),

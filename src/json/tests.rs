@@ -145,6 +145,7 @@ fn values_are_found_in_any_order_and_spacing() {
 fn kept_text_is_unescaped_and_valid() {
     for (json, kind, wanted) in [
         (r#"a\n\"b\"\\\/\u00e9\ud83e\udd80"#, Kept::Command, Some("a\n\"b\"\\/é🦀")),
+        (r"\u{e9} \u{41\n", Kept::Command, Some("é \u{fffd}\n")),
         (r"\ud83d x \udc9b\u12", Kept::Command, Some("\u{fffd} x \u{fffd}\u{fffd}")),
         ("mcp__docs__look-up.v2", Kept::Name, Some("mcp__docs__look-up.v2")),
         ("some prose", Kept::Name, None),

@@ -358,9 +358,11 @@ impl<'a> Text<'a> {
         let (skip, most) = if braced { (1, 6) } else { (0, length) };
         let digits = self.raw[skip..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(16));
         let (count, code) = digits.fold((0, 0), |(count, code), digit| (count + 1, code << 4 | digit));
-        self.raw = self.raw.get(count + 2 * skip..).unwrap_or_default();
+        self.raw = &self.raw[skip + count..];
+        let is_closed = braced && self.raw.starts_with(b"}");
+        self.raw = &self.raw[usize::from(is_closed)..];
         match code {
-            _ if count < length && !braced => Unit::Escape(char::REPLACEMENT_CHARACTER.into()),
+            _ if !is_closed && (braced || count < length) => Unit::Escape(char::REPLACEMENT_CHARACTER.into()),
             ..0x80 => Unit::Byte(code as u8),
             _ => Unit::Escape(code),
         }

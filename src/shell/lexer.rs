@@ -223,6 +223,8 @@ impl<'a> Lexer<'a> {
             if let Some(after) = after.filter(ends) {
                 self.at += if after.is_empty() { whole_line.len() } else { line.len() - after.len() };
                 terminated = true;
+                // Any other body starts on a line of its own.
+                self.in_bodies = after.is_empty();
                 break;
             }
             end = self.at + line.len();

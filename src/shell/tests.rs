@@ -108,6 +108,7 @@ fn masks_replace_only_the_secret() {
         ("cat << \\A\n A\nAA\nnever ends", "cat << \\A\n…"),
         ("cat <<A\nA\nls", "cat <<A\nA\nls"),
         ("x \"$(cat <<A\n) \" '\nA)\" && ls", "x \"$(cat <<A\n…\nA)\" && ls"),
+        ("x $(cat <<A <<B\na\nA) y\nb\nB", "x $(cat <<A <<B\n…\nA) y\n…\nB"),
         ("x `cat <<A\na\nA\n` y", "x `cat <<A\n…\nA\n` y"),
         ("# it's <<B\ncat <<A\na\nA", "# it's <<B\ncat <<A\n…\nA"),
         ("sh -c 'cat <<'\\''A'\\''\nit'\\''s\nA' && ls", "sh -c 'cat <<'\\''A'\\''\n…\nA' && ls"),

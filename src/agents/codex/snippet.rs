@@ -102,10 +102,16 @@ impl Snippet {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::json::write::Object;
+    use crate::json::{Scanner, Value};
     use crate::random::Random;
 
     fn steps(source: &str, log_has_items: bool) -> String {
-        let snippet = read(Text::plain(source.as_bytes()), log_has_items, Counter { is_on: true });
+        let mut record = String::new();
+        Object::new(&mut record).field("input", source).end();
+        let in_record =
+            |record: Value| read(record.get("input").text(), log_has_items, Counter { is_on: true });
+        let snippet = Scanner::default().document(record.as_bytes(), in_record).unwrap();
         let step = |step: &Step| match step {
             Step::Command(Request { action: Action::Command { text, .. }, .. }) => text.clone(),
             Step::Poll(process) => format!("poll {process}"),
@@ -126,6 +132,7 @@ mod tests {
             ),
             ("await tools.exec_command({cmd:`a`}); throw x; tools.exec_command({cmd:'b'})", "a; ?", "a; ?"),
             ("r = await tools.exec_command({cmd:'a'}); if (r) tools.exec_command({cmd:'b'})", "?; ?", "a; ?"),
+            ("tools.exec_command({cmd:'a\nb'})", "?", "?"),
             ("ok && tools.exec_command({cmd:'a'})", "?", "?"),
             ("xs.map(x => tools.exec_command({cmd:'a'}))", "?", "?"),
             ("tools.exec_command({cmd:`a ${b}`}); tools.exec_command({cmd})", "?; ?", "?; ?"),
