@@ -12,7 +12,6 @@ use std::env::var_os;
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 fn variable(name: &str) -> Option<OsString> {
@@ -37,7 +36,7 @@ pub fn plan(args: &Args, follow: bool, now: Time) -> Result<Plan, Failure> {
         interval: seconds("interval", 0.001, 0.05)?,
         stale: seconds("stale", 0.0, 900.0)?,
         roots: roots(args)?,
-        demand: Demand { takes: Arc::new(|_| false), line_counts: false, raw: args.has("raw") },
+        demand: Demand { raw: args.has("raw"), ..Demand::nothing() },
         states: States::None,
         follow,
         has_cursor: args.has("cursor"),

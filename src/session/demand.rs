@@ -24,6 +24,10 @@ impl Demand {
     pub fn everything() -> Demand {
         Demand { takes: Arc::new(|_| true), line_counts: true, raw: false }
     }
+
+    pub fn nothing() -> Demand {
+        Demand { takes: Arc::new(|_| false), line_counts: false, raw: false }
+    }
 }
 
 impl Events {

@@ -8,7 +8,7 @@ use super::transcript::Transcript;
 use crate::agents::Agent;
 use crate::event::Event;
 use crate::logs::{self, Problem, Reader, Stat};
-use crate::session::{Spawn, Standing};
+use crate::session::{Demand, Spawn, Standing};
 use crate::time::Time;
 use std::io;
 use std::path::PathBuf;
@@ -222,7 +222,8 @@ impl Log {
     pub fn recall(&mut self, reader: &mut Reader, plan: &Plan, mut each: impl FnMut(u64)) -> io::Result<()> {
         let (file, stat) = logs::open(&self.path)?;
         if stat.file == self.stat.file {
-            let mut transcript = Transcript::new(self.agent, &self.path, stat.modified, plan.demand.clone());
+            let demand = Demand { line_counts: false, ..plan.demand.clone() };
+            let mut transcript = Transcript::new(self.agent, &self.path, stat.modified, demand);
             let mut stamps = Stamps::NONE;
             transcript.skim(reader, &file, &mut (0..self.position.offset), |event| {
                 stamps.add(event.at);

@@ -17,8 +17,7 @@ pub fn find_sessions(logs: Vec<Listed>, part: &str) -> BTreeMap<String, IdSet> {
         Memory::GivenBack,
         |log| log.stat.size.min(HEAD),
         |reader, log| {
-            let mut transcript =
-                Transcript::new(log.agent, &log.path, log.stat.modified, Demand::everything());
+            let mut transcript = Transcript::new(log.agent, &log.path, log.stat.modified, Demand::nothing());
             let mut range = 0..HEAD.min(log.stat.size);
             while transcript.tracker.origin().is_none() {
                 let (file, _) = logs::open(&log.path).ok()?;

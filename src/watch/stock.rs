@@ -44,7 +44,8 @@ pub fn take_stock(roots: &[Root], since: Time) -> Stock {
 }
 
 fn stock_of(reader: &mut Reader, log: Listed) -> Stock {
-    let mut transcript = Transcript::new(log.agent, &log.path, log.stat.modified, Demand::everything());
+    let demand = Demand { line_counts: false, ..Demand::everything() };
+    let mut transcript = Transcript::new(log.agent, &log.path, log.stat.modified, demand);
     let (mut records, mut events, mut problems) = (0, 0, Vec::new());
     let result: io::Result<()> = logs::open(&log.path).and_then(|(file, stat)| {
         reader.records(&file, &mut (0..stat.size), &mut |record, _| match record {
