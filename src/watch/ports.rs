@@ -28,10 +28,15 @@ impl Ports {
             return Vec::new();
         }
         let before = sys::cpu_time();
-        let agents: Vec<u32> = rows.iter().filter_map(|row| row.pid).collect();
+        // One process may hold several sessions. Its ports go to the first.
+        let mut agents = BTreeMap::new();
+        for (pid, row) in rows.iter().filter_map(|row| Some((row.pid?, row))) {
+            agents.entry(pid).or_insert(&row.origin);
+        }
+        let pids: Vec<u32> = agents.keys().copied().collect();
         let was_open = std::mem::take(&mut self.open);
-        self.open.extend(sys::listeners(&agents).into_iter().filter_map(|listener| {
-            let origin = &rows.iter().find(|row| row.pid == Some(listener.ancestor))?.origin;
+        self.open.extend(sys::listeners(&pids).into_iter().filter_map(|listener| {
+            let origin = *agents.get(&listener.ancestor)?;
             Some(((origin.session.clone(), listener.port), (origin.clone(), listener.process)))
         }));
         self.pace.charge(before, now);
