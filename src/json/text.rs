@@ -107,7 +107,7 @@ impl<'a> Text<'a> {
         patterns.iter().any(|pattern| self.starts_with(pattern))
     }
 
-    /// What follows `prefix`, if the text starts so. Patterns are ASCII, and hold no backslash.
+    /// What follows `prefix`, if the text starts so. It is ASCII, and holds no backslash.
     #[inline]
     pub fn after(self, prefix: &str) -> Option<Text<'a>> {
         match self.raw.strip_prefix(prefix.as_bytes()) {

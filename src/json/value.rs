@@ -90,7 +90,7 @@ impl<'a> Value<'a> {
         found
     }
 
-    /// As `fields`, but compiled for these very keys: twice as fast, for a kilobyte or two of code.
+    /// As `fields`, but compiled for these very keys: faster, for a kilobyte or two of code.
     #[inline(always)]
     pub fn hot_fields<const N: usize>(self, keys: [&str; N]) -> [Value<'a>; N] {
         let mut found = [self.with(b""); N];
