@@ -1,8 +1,9 @@
 //! The repositories that a command clones.
 
-use super::commands::{NESTING_LIMIT, SHELLS, Word, for_each_command};
+use super::commands::{NESTING_LIMIT, Word, for_each_command};
 use super::lexer::Separator;
 use super::listed;
+use super::scripts::{is_script_flag, is_shell};
 
 /// Words that run the command after them.
 const PREFIXES: &str = "! { if then elif else while until do time command exec env sudo nohup nice timeout";
@@ -81,7 +82,7 @@ fn run_by(words: &[Word], nesting: usize) -> Vec<Cloning> {
             repository(after_options(rest, |option| listed(GIT_OPTIONS_WITH_VALUE, option)))
         }
         [gh, repo, rest @ ..] if gh.base_name() == "gh" && repo.typed == "repo" => repository(rest),
-        [shell, flags, script, ..] if listed(SHELLS, shell.base_name()) && flags.typed.ends_with('c') => {
+        [shell, flags, script, ..] if is_shell(shell.typed) && is_script_flag(flags.typed) => {
             return collect(&script.text(), nesting + 1);
         }
         _ => None,

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::lexer::{Kind, Lexer, Separator, unquoted};
-
-pub const SHELLS: &str = "sh bash zsh dash ksh";
+use super::lexer::{Kind, Lexer, Separator};
+use super::quoting::unquoted;
 
 /// How many substitutions and quoted scripts deep the text is read again. The limit keeps the work linear.
 pub const NESTING_LIMIT: usize = 4;
@@ -55,7 +54,7 @@ pub fn for_each_command(text: &str, mut each: impl FnMut(Command)) {
                 each(Command { words: &words[first..], redirected, depth, end });
                 words.truncate(first);
             }
-            Kind::Body { .. } => {}
+            Kind::Body { .. } | Kind::Comment | Kind::Opener => {}
         }
     }
 }

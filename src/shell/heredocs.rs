@@ -1,44 +1,40 @@
-//! Finds the bodies of here-documents, also in a quoted script such as that of `bash -c` or `ssh`.
+//! Finds the bodies of here-documents and of PowerShell's here-strings, also in a quoted script.
 
 use std::ops::Range;
 
-use super::commands::{NESTING_LIMIT, SHELLS};
-use super::lexer::{Kind, Lexer, unquote};
-use super::listed;
+use super::commands::NESTING_LIMIT;
+use super::lexer::{Kind, Lexer};
+use super::quoting::search_inside;
+use super::scripts::ScriptFinder;
 
 pub fn bodies(command: &str) -> Vec<Range<usize>> {
-    if command.contains("<<") { bodies_in(command, true, 0) } else { Vec::new() }
+    if may_hold_body(command) { bodies_in(command, true, 0) } else { Vec::new() }
+}
+
+fn may_hold_body(text: &str) -> bool {
+    text.contains('\n') && text.contains('@') || text.contains("<<")
 }
 
 /// Quoted text may be in any language, where `a << b` is a shift. So unless it is known to be a script,
-/// only a here-document with a terminator counts.
+/// only a body with a terminator counts.
 fn bodies_in(text: &str, is_script: bool, nesting: usize) -> Vec<Range<usize>> {
     let mut bodies: Vec<Range<usize>> = Vec::new();
-    let mut runs_script = false;
+    let mut finder = ScriptFinder::default();
     for token in Lexer::new(text) {
-        let (start, source) = (token.span.start, &text[token.span.clone()]);
+        let source = &text[token.span.clone()];
         match token.kind {
             Kind::Body { terminated } if (terminated || is_script) && !source.is_empty() => {
                 bodies.push(token.span)
             }
-            Kind::Separator(_) => runs_script = false,
-            Kind::Word { bare_end, .. } if bare_end == token.span.end => {
-                runs_script |= source.ends_with("sh") && (source == "ssh" || listed(SHELLS, source));
-            }
-            Kind::Word { .. }
-                if nesting + token.depth < NESTING_LIMIT
-                    && bodies.last().is_none_or(|body| body.start < start)
-                    && source.contains("<<") =>
-            {
-                let (mut script, mut offsets, mut end) = (String::new(), Vec::new(), 0);
-                unquote(source, |char, written| {
-                    script.push(char);
-                    offsets.resize(script.len(), start + written.start);
-                    end = start + written.end;
-                });
-                offsets.push(end);
-                let inner = bodies_in(&script, runs_script, nesting + token.depth + 1);
-                bodies.extend(inner.into_iter().map(|body| offsets[body.start]..offsets[body.end]));
+            Kind::Separator(_) => finder = ScriptFinder::default(),
+            Kind::Word { bare_end, .. } if nesting + token.depth < NESTING_LIMIT => {
+                let (is_script, nesting) = (finder.is_script(source), nesting + token.depth + 1);
+                let is_searched = bodies.last().is_some_and(|body| body.start >= token.span.start);
+                if bare_end < token.span.end && !is_searched && may_hold_body(source) {
+                    bodies.extend(search_inside(text, token.span, |inner| {
+                        bodies_in(inner, is_script, nesting)
+                    }));
+                }
             }
             _ => {}
         }

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::mem::take;
 use std::ops::Range;
 
+use super::quoting::unquoted;
 use super::run_length;
 
 /// The longest here-document delimiter or arithmetic expression. The limit keeps nested ones linear.
@@ -32,10 +33,14 @@ pub enum Kind {
     /// The operator with its descriptor, as in `2>&`. The next word is its target.
     Redirect,
     Separator(Separator),
-    /// A here-document's lines, less the last line ending.
+    /// The lines of a here-document or of a PowerShell here-string, less the last line ending.
     Body {
         terminated: bool,
     },
+    /// From `#` to the end of the line.
+    Comment,
+    /// The `$(`, `<(` or backtick that opens a substitution.
+    Opener,
 }
 
 /// The tokens of a substitution come before the word that holds it, one level deeper.
@@ -113,7 +118,7 @@ impl<'a> Lexer<'a> {
         let (separator, length) = match rest {
             [b'\\', b'\n', ..] => return self.skip(2),
             [b'\\', b'\r', b'\n', ..] => return self.skip(3),
-            [b'#', ..] => return self.skip(run_length(rest, |byte| byte != b'\n')),
+            [b'#', ..] => return Some(self.token(Kind::Comment, run_length(rest, |byte| byte != b'\n'))),
             [b'(', b'(', ..] if is_arithmetic(rest) => return self.skip(bracketed_length(rest, b')')),
             [b'&', b'&', ..] => (Separator::And, 2),
             [b'&', b'>', ..] => return Some(self.redirect(1)),
@@ -177,6 +182,14 @@ impl<'a> Lexer<'a> {
             }
             let (length, expands) = match rest {
                 [b'\\', ..] => (rest.len().min(2), false),
+                [b'\'' | b'"', b'\n', ..] | [b'\'' | b'"', b'\r', b'\n', ..]
+                    if !quoted && opens_here_string(&self.text[word.start..self.at]) =>
+                {
+                    return Some(self.here_string(word));
+                }
+                // To PowerShell a backtick is an escape, as in "a `"b`" c" or "a`nb".
+                [b'`', b'"', ..] if quoted => (2, false),
+                [b'`', after @ ..] if quoted && !has_closing_backtick(after) => (1, false),
                 [b'\'', ..] => (single_quoted_length(rest, false), false),
                 [b'$', b'\'', ..] if !quoted => (1 + single_quoted_length(&rest[1..], true), true),
                 [b'"', ..] => {
@@ -207,10 +220,23 @@ impl<'a> Lexer<'a> {
     }
 
     fn substitute(&mut self, word: PartialWord, opener_length: usize, closer: u8) -> Option<Token> {
+        let opener = self.token(Kind::Opener, opener_length);
         self.level.word = Some(PartialWord { expands: true, ..word });
         self.outer.push(take(&mut self.level));
         self.level.closer = Some(closer);
-        self.skip(opener_length)
+        Some(opener)
+    }
+
+    /// Reads from the quote of `@'` or `@"` to the line that starts with that quote and `@`.
+    fn here_string(&mut self, word: PartialWord) -> Token {
+        let terminator = if self.rest()[0] == b'"' { "\n\"@" } else { "\n'@" };
+        let newline = self.at + run_length(self.rest(), |byte| byte != b'\n');
+        let found = self.text[newline..].find(terminator).map(|length| newline + length);
+        let end = self.text[..found.unwrap_or(self.text.len())].trim_end_matches('\r').len();
+        self.at = found.map_or(self.text.len(), |at| at + terminator.len());
+        self.level.word = Some(word);
+        let span = newline + 1..end.max(newline + 1);
+        Token { kind: Kind::Body { terminated: found.is_some() }, span, depth: self.outer.len() }
     }
 
     fn body(&mut self, delimiter: &str, indented: bool) -> Token {
@@ -257,6 +283,14 @@ impl Iterator for Lexer<'_> {
     }
 }
 
+fn opens_here_string(word: &str) -> bool {
+    word == "@" || word.ends_with("=@")
+}
+
+fn has_closing_backtick(after: &[u8]) -> bool {
+    after.iter().take(LOOKAHEAD).take_while(|&&byte| byte != b'\n').any(|&byte| byte == b'`')
+}
+
 /// Whether a leading `((` is closed by `))`. If not, it opens two subshells.
 fn is_arithmetic(bytes: &[u8]) -> bool {
     let inner = &bytes[1..bytes.len().min(LOOKAHEAD)];
@@ -279,40 +313,4 @@ fn single_quoted_length(bytes: &[u8], has_escapes: bool) -> usize {
         at += 1 + usize::from(has_escapes && bytes[at] == b'\\');
     }
     bytes.len().min(at + 1)
-}
-
-/// Calls `each` with the characters that a word stands for, and where each is written. Expansions stay as typed.
-pub fn unquote(word: &str, mut each: impl FnMut(char, Range<usize>)) {
-    // `$` stands for the quoting of `$'…'`.
-    let mut quote = None;
-    let mut chars = word.char_indices().peekable();
-    while let Some((at, char)) = chars.next() {
-        match (quote, char, chars.peek().map(|&(_, next)| next)) {
-            (None, '\'' | '"', _) => quote = Some(char),
-            (None, '$', Some('\'')) => quote = chars.next().and(Some('$')),
-            (Some('\'' | '$'), '\'', _) | (Some('"'), '"', _) => quote = None,
-            (None | Some('$'), '\\', Some(next))
-            | (Some('"'), '\\', Some(next @ ('"' | '\\' | '$' | '`' | '\n'))) => {
-                chars.next();
-                match (quote, next) {
-                    (_, '\n') => {}
-                    (Some('$'), 'n') => each('\n', at..at + 2),
-                    _ => each(next, at..at + 1 + next.len_utf8()),
-                }
-            }
-            _ => each(char, at..at + char.len_utf8()),
-        }
-    }
-}
-
-pub fn unquoted(word: &str) -> Cow<'_, str> {
-    let is_plain = |text: &str| !text.bytes().any(|byte| matches!(byte, b'\'' | b'"' | b'\\'));
-    let inner =
-        ['\'', '"'].iter().find_map(|&quote| word.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(word);
-    if is_plain(inner) {
-        return inner.into();
-    }
-    let mut text = String::new();
-    unquote(word, |char, _| text.push(char));
-    text.into()
 }

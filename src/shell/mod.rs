@@ -3,9 +3,13 @@
 mod clones;
 mod commands;
 mod credentials;
+mod cues;
 mod heredocs;
 mod lexer;
+mod prose;
+mod quoting;
 mod reads;
+mod scripts;
 #[cfg(test)]
 mod tests;
 
@@ -14,12 +18,16 @@ use std::ops::Range;
 
 pub use clones::cloned_repos;
 pub use reads::{files_read, limit_reads};
+pub use scripts::{is_script_flag, is_shell};
 
-/// The command with `…` for each here-document's body and `***` for each recognisable credential.
+/// The command with `…` for each here-document's body, `***` for each recognisable credential, and only the
+/// first words of long quoted text.
 pub fn mask(command: &str) -> Cow<'_, str> {
     let text = replace(command.into(), heredocs::bodies(command), "…");
     let secrets = credentials::find(&text);
-    replace(text, secrets, "***")
+    let text = replace(text, secrets, "***");
+    let cuts = prose::cuts(&text);
+    replace(text, cuts, " …")
 }
 
 /// Spans that overlap are replaced as one.

@@ -32,6 +32,7 @@ const PIECES: &[&str] = &[
     "--password", "Authorization: ", "Bearer ", "-H ", "x://", "curl -u", "mysql -p", "ghp_", "eyJ", "a1B2c3D4e5F6g7H8",
     "-----BEGIN PRIVATE KEY-----", "-----END", "bash -c ", "cat ", "sed -n ", "cd ", "git clone ", "\\n", "%2",
     "echo ", "sudo -S", "@tcp(", "${A:-", "pass", "'\\''", "[", "]", "-m ", "openssl -passin pass:",
+    "@'\n", "\n'@", "ssh h ", "net user ", "sqlplus ", "login(", " -u ", " -p ", "hook", "s/", "sk_",
 ];
 
 struct Row {
@@ -114,6 +115,9 @@ fn masks_replace_only_the_secret() {
         ("sh -c 'cat <<'\\''A'\\''\nit'\\''s\nA' && ls", "sh -c 'cat <<'\\''A'\\''\n…\nA' && ls"),
         ("ssh h \"cat <<\\\"A\\\"\n$(date) é\nA\"", "ssh h \"cat <<\\\"A\\\"\n…\nA\""),
         ("ssh h \"sh -c 'cat <<A\né'\"", "ssh h \"sh -c 'cat <<A\n…'\""),
+        ("@'\nit's\n'@ | Set-Content a; ls", "@'\n…\n'@ | Set-Content a; ls"),
+        ("$a=@\"\r\nb\r\n\"@\r\nls", "$a=@\"\r\n…\r\n\"@\r\nls"),
+        ("pwsh -c \"@'\nb\n'@ | sc a\"", "pwsh -c \"@'\n…\n'@ | sc a\""),
         ("bash -c $'cat <<A\\na\\nA'", "bash -c $'cat <<A\\n…\\nA'"),
     ] {
         assert_eq!(mask(command), shown);
@@ -164,7 +168,48 @@ ssh h "npm config set password «hunter2»"; http x x-rapidapi-key:«3f2a9c1bde7
 mosquitto_pub -m 'password: «hunter2»'; sqlcmd "a;Pwd=«/hunter2abc123X»;"; PULL_SECRET=«eyAB1234abcd5678» make
 git grep -n "password 'x" file && make
 sh -c 'psql postgres://app:$db_pass@db/x; curl -u admin:$pass x'; docker run --link mongo -p 1:1/tcp a
-echo "${GITHUB_TOKEN:-absent}"; curl -H "X-Api-Key: ${KEY:-«abc»}def" x"#;
+echo "${GITHUB_TOKEN:-absent}"; curl -H "X-Api-Key: ${KEY:-«abc»}def" x
+cargo login «cioA1b2C3d4E5f6G7h8»; echo «a1B2c3D4e5F6g7H8+/x=» | tool secret add db; docker logs a1b2c3d4e5f6a7b8
+sed -i 's/your-api-key/«a1B2c3D4e5F6g7H8/»' a; curl https://a.example/webhook/7/«a1B2c3D4e5F6g7H8»
+cat /run/secrets/a1b2c3d4e5f6a7b8; echo ssh-ed25519 a1B2c3D4e5F6g7H8 >> authorized_keys
+git checkout 0a1b2c3d4e5f6a7b8c9d0a1b2c3d4e5f6a7b8c9d -- src/auth.rs; tool auth --key-id a1b2c3d4e5f6a7b8
+go test -run TestOAuth2RefreshTokenRotatesAfter24Hours ./auth; grep re_match_utf16be_strings_2025 a
+git log -S«sk_live_a1B2c3D4e5F6g7H8»; x «PMAK-a1b2c3d4e5f6a7b8-a1b2» «dp.pt.a1B2c3D4e5F6g7H8»
+git clone https://ci:«"abc"»@h/a; git clone https://ci:«'abc'»@h/a
+x '«abandon ability able about above absent absorb abstract absurd abuse access accident»'
+git commit -m 'make the login form keep the email when the password was wrong'
+plink -pw «a» h; net user ana «b» /add; net use Z: \\nas\a /user:ana «c»; cmdkey /pass:«d»
+'«a»' | ConvertTo-SecureString; ConvertTo-SecureString '«b»'; Set-Item Env:API_KEY '«c»'; ${env:API_KEY} = '«d»'
+& "C:\My SQL\mysql.exe" -p«a»; [Environment]::SetEnvironmentVariable("API_KEY", "«b»", "User")
+security unlock-keychain -p «a» x; security add-generic-password -a bob -w «b»
+htpasswd -bc f ana «a»; htpasswd -c f ana; sqlplus ana/«b»@db; smbclient //h/a -U ana%«c»; openssl enc -k «d» -keyout e
+python -c "get(u, auth=('ana', '«a»')); s.login(user, password)"; vsql -U ana -w «Tidetable42»
+mkdir mongo -p x; journalctl -u a -p err; docker run -d mongo -p 27017; mvn -Dsonar.projectKey=shop2025api
+gpg --recv-keys 3AA5C34371567BD2; gcloud secrets versions access 3 --secret db; S3_KEY=exports/a.csv x"#;
+
+/// What is cut stands between `«` and `»`, `¶` is a line break, and `~` is 100 characters of prose.
+const CUT: &str = r#"gh pr comment --body 'One two three four five six seven eight« nine ~»' && ls
+git commit -m "Count once«¶¶Asked on Monday.»" && git commit -m "Done¶"
+x --text=$'One«\ntwo»'; IFS=$'\n' read a
+echo 'It'\''s short«¶and it'\''s two lines»' > a
+echo "One«¶two»$(date)« three»" "$(a¶b)" "$(echo 'One«¶two»')"
+bash -lc 'cd a¶echo "One«¶two»"'; ssh -i key -t host 'a¶b'; ssh host echo 'One«¶two»'
+sudo /bin/sh -euc 'a¶b'; pwsh.exe -NoProfile -Command "a¶b"; sh run.sh -c 'One«¶two»'
+make # One two three four five six seven eight« nine ~»¶ls # short
+# One«¶  # two»¶ls
+Write-Host "One `"two`"«¶three»"; ls
+cat '/srv/a b/c d/e f/%%%%' 'https://example.com/%%%%' '%%%%'
+echo '«é%%%%»' '/srv/a b c d e« %%%%»'"#;
+
+#[test]
+fn long_quoted_text_keeps_its_first_words() {
+    for line in CUT.lines() {
+        let line =
+            line.replace('¶', "\n").replace('~', &"and so on ".repeat(10)).replace('%', &"a".repeat(31));
+        let parts = line.split(['«', '»']);
+        assert_eq!(mask(&parts.clone().collect::<String>()), parts.step_by(2).collect::<Vec<_>>().join(" …"));
+    }
+}
 
 #[test]
 fn each_form_of_credentials_is_told_from_its_look_alikes() {

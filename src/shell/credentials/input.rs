@@ -7,13 +7,16 @@ use super::values::{JUDGED_LENGTH, Reach, Values};
 use crate::shell::lexer::{Kind, Lexer, Separator};
 
 /// A command that holds one of these reads a secret. Parted by commas.
-pub const READERS: &str = "--password-stdin,--with-token,sudo -S,sudo -kS,chpasswd,gh secret set";
+pub const READERS: &str = "--password-stdin,--with-token,--passphrase-fd,sudo -S,sudo -kS,chpasswd,passwd --stdin,\
+    secret set,secret put,secret create,secrets create,secrets versions add,kinit,ConvertTo-SecureString";
 
 /// Adds the words of the `echo` or `printf` that is piped to the command in which `before` ends.
 pub fn piped(values: &Values, before: Range<usize>, found: &mut Vec<Range<usize>>) {
     let text = &values.text[before.clone()];
     let writes = |&(at, _): &(usize, _)| text[..at].ends_with("echo") || text[..at].ends_with("printf");
-    let Some((start, _)) = text.rmatch_indices(' ').find(writes) else { return };
+    // PowerShell pipes a bare string.
+    let string = || text.trim_end_matches([' ', '|']).strip_suffix(['"', '\''])?.rfind(['"', '\'']);
+    let Some(start) = text.rmatch_indices(' ').find(writes).map(|(at, _)| at).or_else(string) else { return };
     let (is_printf, script) = (text[..start].ends_with('f'), &text[start..]);
     let mut tokens = Lexer::new(script).filter(|token| token.depth == 0);
     let mut secrets = Vec::new();
@@ -26,6 +29,7 @@ pub fn piped(values: &Values, before: Range<usize>, found: &mut Vec<Range<usize>
                 let at = before.start + start + token.span.start;
                 secrets.extend(values.secret(at, Reach::Word, Secrecy::Certain));
             }
+            Kind::Opener => {}
             _ => return,
         }
     }

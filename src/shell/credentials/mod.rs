@@ -5,6 +5,7 @@ mod bindings;
 mod input;
 mod logins;
 mod names;
+mod pipelines;
 mod programs;
 mod shapes;
 mod values;
@@ -12,6 +13,7 @@ mod values;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use super::cues::Cues;
 use super::run_length;
 use names::is_name_byte;
 use programs::{PROGRAMS, Program};
@@ -21,130 +23,62 @@ use values::Values;
 enum Rule {
     Name,
     Shape,
-    Url,
-    Address,
-    PrivateKey,
+    /// Is given the place after the cue.
+    Login(fn(&Values, usize) -> Option<Range<usize>>),
     Input,
     Program(&'static Program),
 }
 
-struct Cues {
-    rules: Vec<(&'static str, Rule)>,
-    /// For each of a cue's first four bytes: bit `n % 64` is set where cue `n` allows that byte.
-    /// Boxed, or the static's empty room would take 8 KB of the binary.
-    allowed: Box<[[u64; 256]; 4]>,
-}
-
-static CUES: LazyLock<Cues> = LazyLock::new(|| {
-    let mut rules = vec![("://", Rule::Url), ("@tcp(", Rule::Address), ("PRIVATE KEY", Rule::PrivateKey)];
+static CUES: LazyLock<Cues<Rule>> = LazyLock::new(|| {
+    let mut rules =
+        vec![("://", Rule::Login(logins::in_url)), ("@tcp(", Rule::Login(logins::before_address))];
+    rules.extend(
+        ["auth=(", "auth(", "Auth(", "login(", "Credential("]
+            .map(|call| (call, Rule::Login(logins::in_call))),
+    );
+    rules.extend([" -p ", " -P ", " -w "].map(|flag| (flag, Rule::Login(logins::after_user))));
     rules.extend(shapes::PREFIXES.split(' ').map(|prefix| (prefix, Rule::Shape)));
     rules.extend(names::STEMS.split(' ').map(|stem| (stem, Rule::Name)));
     rules.extend(input::READERS.split(',').map(|reader| (reader, Rule::Input)));
-    for program in &PROGRAMS {
-        rules.extend(program.names.split(',').map(|name| (name, Rule::Program(program))));
-    }
-    let mut allowed = Box::new([[0; 256]; 4]);
-    for (index, (cue, _)) in rules.iter().enumerate() {
-        for (place, table) in allowed.iter_mut().enumerate() {
-            match cue.as_bytes().get(place) {
-                Some(byte) => [byte.to_ascii_lowercase(), byte.to_ascii_uppercase()]
-                    .iter()
-                    .for_each(|&byte| table[usize::from(byte)] |= 1 << (index % 64)),
-                None => table.iter_mut().for_each(|bits| *bits |= 1 << (index % 64)),
-            }
-        }
-    }
-    Cues { rules, allowed }
+    rules.extend(PROGRAMS.iter().flat_map(|it| it.0.split(',').map(move |name| (name, Rule::Program(it)))));
+    Cues::new(rules, |rule| matches!(rule, Rule::Name))
 });
 
-/// Where a cue may start next, and which. Inlined, this loop would lose its registers.
-#[inline(never)]
-fn next_cue(text: &[u8], from: usize, allowed: &[[u64; 256]; 4]) -> Option<(usize, u64)> {
-    // The cues whose first one, two and three bytes end at the last byte.
-    let mut begun = [0; 3];
-    let mut scan = |start: usize, bytes: &[u8]| {
-        for (offset, &byte) in bytes.iter().enumerate() {
-            let [first, second, third, fourth] = [0, 1, 2, 3].map(|place| allowed[place][usize::from(byte)]);
-            if begun[2] & fourth != 0 {
-                return Some((start + offset - 3, begun[2] & fourth));
-            }
-            begun = [first, begun[0] & second, begun[1] & third];
-        }
-        None
-    };
-    // Blocks of a fixed size let the compiler unroll the loop.
-    let (blocks, rest) = text[from..].as_chunks::<6>();
-    for (index, block) in blocks.iter().enumerate() {
-        if let Some(cue) = scan(from + index * block.len(), block) {
-            return Some(cue);
-        }
-    }
-    scan(text.len() - rest.len(), rest)
-}
-
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    let Cues { rules, allowed } = &*CUES;
-    let mut search =
-        Search { values: Values::new(text), found: Vec::new(), named: 0, fed: 0, masked: 0, unended: false };
-    let mut next = 0;
-    while let Some((at, mut candidates)) = next_cue(text.as_bytes(), next, allowed) {
-        next = at + 1;
-        while candidates != 0 {
-            for &(cue, rule) in rules[candidates.trailing_zeros() as usize..].iter().step_by(64) {
-                search.apply(rule, cue, at);
-            }
-            candidates &= candidates - 1;
-        }
-    }
-    search.found
-}
-
-struct Search<'a> {
-    values: Values<'a>,
-    found: Vec<Range<usize>>,
-    /// Names before this offset have been judged.
-    named: usize,
-    /// The last reader of standard input stands here, so a later one's pipe starts after it.
-    fed: usize,
-    /// The last credential found at a cue ends here.
-    masked: usize,
-    unended: bool,
-}
-
-impl Search<'_> {
-    #[inline(never)]
-    fn apply(&mut self, rule: Rule, cue: &str, at: usize) {
-        let (values, text, end) = (&self.values, self.values.text, at + cue.len());
-        let is_cue = |found: &&str| found.eq_ignore_ascii_case(cue) && at >= self.masked;
-        let Some(found) = text.get(at..end).filter(is_cue) else { return };
-        let before = &text[..at];
-        let starts_word =
-            !before.ends_with(|char: char| char.is_ascii_alphanumeric()) || ends_with_escape(before);
+    let (values, mut found) = (&Values::new(text), Vec::from_iter(shapes::seed_phrases(text)));
+    // No text is judged twice: these are the ends of the last name, reader of standard input and credential.
+    let (mut named, mut fed, mut masked) = (0, 0, 0);
+    CUES.find(text.as_bytes(), |cue, rule, at| {
+        let (before, end) = (&text[..at], at + cue.len());
+        let starts_word = !before.ends_with(|last: char| last.is_ascii_alphanumeric())
+            || ends_with_escape(before)
+            || cue.starts_with(['-', '?', '&']);
+        let follows_flag = matches!(before.as_bytes(), [.., b' ', b'-', _]);
         let secret = match rule {
-            Rule::Name if at >= self.named => {
+            _ if at < masked => None,
+            Rule::Name if at >= named => {
                 let name = name_around(text, at);
-                self.named = name.end;
+                named = name.end;
                 bindings::value_of(values, name)
             }
-            _ if found != cue => None,
-            Rule::Url => logins::in_url(values, end),
-            Rule::Address => logins::before_address(values, at),
-            Rule::PrivateKey => shapes::private_key(text, end, &mut self.unended),
-            Rule::Shape if starts_word => shapes::token(text, cue, at),
+            _ if text[at..end] != *cue => None,
+            Rule::Login(password) => password(values, end),
+            Rule::Shape if starts_word || follows_flag => shapes::token(text, cue, at),
             // What these two find may lie beyond other cues, so the scan does not skip to it.
-            Rule::Program(program) if starts_word => return program.find(values, cue, at, &mut self.found),
+            Rule::Program(program) if starts_word => return program.find(values, cue, at, &mut found),
             Rule::Input if starts_word => {
-                input::piped(values, self.fed..at, &mut self.found);
-                self.fed = at;
-                return self.found.extend(input::here_string(values, end));
+                input::piped(values, std::mem::replace(&mut fed, at)..at, &mut found);
+                return found.extend(input::here_string(values, end));
             }
             _ => None,
         };
         if let Some(secret) = secret {
-            self.masked = secret.end;
-            self.found.push(secret);
+            masked = secret.end;
+            found.push(secret);
         }
-    }
+    });
+    pipelines::random_words(text, &mut found);
+    found
 }
 
 fn name_around(text: &str, at: usize) -> Range<usize> {

@@ -1,142 +1,150 @@
-//! Flags that take a credential in one program and something else in others.
+//! Arguments that are a credential in one program and something else in others.
 
 use std::ops::Range;
 
 use super::logins;
 use super::names::Secrecy;
-use super::values::{Reach, Values, previous_word};
+use super::values::{JUDGED_LENGTH, Reach, Values, tail};
 use crate::shell::lexer::{Kind, Lexer};
 use crate::shell::listed;
+use Argument::*;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Argument {
+pub enum Argument {
     Password,
     /// Only `-pSECRET`: with a space, the program prompts.
     Attached,
-    /// `user:password`
-    Login,
+    /// A user, this sign, and the password.
+    Login(char),
     /// `name=value`. Anything else is a file.
     Cookie,
-    /// `pass:SECRET`, as opposed to `env:NAME` or `file:PATH`.
-    Source,
 }
 
-pub struct Program {
-    /// Parted by commas.
-    pub names: &'static str,
-    /// The letters that take no value, and so may stand before a flag's letter, as in `-sku`.
-    switches: &'static str,
-    flags: &'static [(&'static str, Argument)],
-}
+/// Its names, parted by commas; its flags or operands, where `2` is the second and `$` the last; what they
+/// take; and the letters that may stand before a flag's letter, as in `-sku`.
+pub struct Program(pub &'static str, &'static str, Argument, &'static str);
 
-const fn program(
-    names: &'static str,
-    switches: &'static str,
-    flags: &'static [(&'static str, Argument)],
-) -> Program {
-    Program { names, switches, flags }
-}
+const CURL_SWITCHES: &str = "#012346aBfgGiIjJklLnNOpqRsSvZ";
 
-pub static PROGRAMS: [Program; 12] = {
-    use Argument::*;
-    [
-        program(
-            "curl",
-            "#012346aBfgGiIjJklLnNOpqRsSvZ",
-            &[("-u -U --user --proxy-user", Login), ("-b", Cookie), ("--oauth2-bearer", Password)],
-        ),
-        program("http,https", "fFjv", &[("-a --auth", Login)]),
-        program("mysql,mysqldump,mysqladmin,mariadb,mariadb-dump,7z", "ABNstv", &[("-p", Attached)]),
-        program(
-            "sshpass,mongo,mongosh,mongodump,mongorestore,mongoimport,mongoexport",
-            "v",
-            &[("-p", Password)],
-        ),
-        program(
-            "docker login,podman login,registry login,az login,oc login,cf login,twine upload",
-            "",
-            &[("-p", Password)],
-        ),
-        program("redis-cli,valkey-cli", "c", &[("-a", Password)]),
-        program("sqlcmd,zip,unzip,mosquitto_pub,mosquitto_sub", "09ejoqr", &[("-P", Password)]),
-        program("ldapsearch,ldapadd,ldapmodify", "cLvxZ", &[("-w", Password)]),
-        program("ssh-keygen", "pq", &[("-N -P", Password)]),
-        program("openssl", "", &[("-pass -passin -passout", Source)]),
-        program("gh secret set", "", &[("-b --body", Password)]),
-        program("IDENTIFIED,identified", "", &[("BY by", Password)]),
-    ]
-};
+#[rustfmt::skip]
+pub static PROGRAMS: &[Program] = &[
+    Program("curl,etcdctl", "-u -U -E --user --proxy-user", Login(':'), CURL_SWITCHES),
+    Program("curl", "-b", Cookie, CURL_SWITCHES),
+    Program("http,https,xh", "-a --auth", Login(':'), "fFjv"),
+    Program("bundle config", "$", Login(':'), ""),
+    Program("sqlplus,expdp,impdp", "1", Login('/'), ""),
+    Program("smbclient,rpcclient", "-U --user", Login('%'), ""),
+    Program("lftp", "-u", Login(','), ""),
+    Program("mysql,mysqldump,mysqladmin,mariadb,mariadb-dump,7z,7za,rar,unrar", "-p", Attached, "ABNstv"),
+    Program("sshpass,mongo,mongosh,mongodump,mongorestore,mongoimport,mongoexport,cqlsh,cypher-shell,psexec,\
+        PsExec,certutil,useradd,supabase,login,twine upload,vsce publish,ovsx publish,-keychain", "-p", Password, "v"),
+    Program("sqlcmd,bcp,zip,unzip,mosquitto_pub,mosquitto_sub,ipmitool,security import", "-P", Password, "09ejoqr"),
+    Program("ldapsearch,ldapadd,ldapmodify,ldapwhoami,add-generic-password,add-internet-password", "-w", Password, "cLvxZ"),
+    Program("redis-cli,valkey-cli", "-a", Password, "c"),
+    Program("ssh-keygen", "-N -P", Password, "pq"),
+    Program("plink,pscp,psftp,putty", "-pw", Password, ""),
+    Program("openssl,nuget push,choco push,set-key-partition-list", "-k -K -hmac -pass -passin -passout", Password, ""),
+    Program("vercel,flyctl,codecov", "-t", Password, ""),
+    Program("signtool,schtasks,cmdkey,xfreerdp", "/p /rp /RP /pass", Password, ""),
+    Program("secret set,put-parameter,create-secret,put-secret-value", "-b --body --value --secret-string", Password, ""),
+    Program("IDENTIFIED,identified", "BY by", Password, ""),
+    Program("ConvertTo-SecureString,walletpassphrase,importprivkey,setapikey,setApiKey,openssl passwd", "1", Password, ""),
+    Program("user-secrets set,net user,add_user,change_password,authenticate_user,wpa_passphrase,http-basic.",
+        "2", Password, ""),
+    Program("alias set,config host add", "4", Password, ""),
+    Program("htpasswd -b,htpasswd -nb,htpasswd -cb,htpasswd -Bb,mosquitto_passwd -b,net use", "$", Password, ""),
+];
 
+/// Words that run a command that comes later among their arguments.
+const RUNNERS: &str =
+    "sudo env time timeout nohup exec xargs watch ssh docker podman kubectl oc npx uv mc if then do";
+/// A name this long is nobody's folder or package.
+const UNMISTAKABLE_LENGTH: usize = 9;
 /// A program's arguments may repeat its name this often. The limit keeps the work linear.
 const REPEATS: usize = 7;
 
 impl Program {
     /// Adds the credentials among the arguments, if the `name` that stands at `at` runs the program.
     pub fn find(&self, values: &Values, name: &str, at: usize, found: &mut Vec<Range<usize>>) {
-        let (before, after) = (&values.text[..at], &values.text[at + name.len()..]);
-        let Some(rest) = after.strip_prefix(".exe").unwrap_or(after).strip_prefix(' ') else { return };
-        // `lib/mysql`, `a.zip` and `--name mongo` run nothing.
-        let is_path = before.ends_with(['/', '.']) && !before.ends_with("bin/") && !before.ends_with("./");
-        let lead = previous_word(before);
-        if is_path || (lead.starts_with('-') && lead.ends_with("name")) {
+        let &Program(_, flags, argument, _) = self;
+        // A name such as `htpasswd -b` may run on, and a quoted path closes after `.exe`.
+        let is_stem = name.ends_with('.') || name.contains(" -");
+        let after = &values.text[at + name.len()..];
+        let suffix = &after[..after.bytes().take(JUDGED_LENGTH).position(|byte| byte == b' ').unwrap_or(0)];
+        let (rest, is_exe) = (&after[suffix.len()..], suffix.trim_end_matches(['"', '\'']) == ".exe");
+        if !rest.starts_with(' ') || !(suffix.is_empty() || is_exe || is_stem) {
             return;
         }
-        let start = values.text.len() - rest.len();
+        let is_run = is_exe || name.len() >= UNMISTAKABLE_LENGTH || starts_command(&values.text[..at]);
+        let secrecy = if is_run { Secrecy::Certain } else { Secrecy::Possible };
         let arguments = &rest[..rest.match_indices(name).nth(REPEATS).map_or(rest.len(), |(end, _)| end)];
         let words = Lexer::new(arguments)
-            .filter(|token| token.depth == 0)
-            .take_while(|token| !matches!(token.kind, Kind::Separator(_)))
-            .map(|token| (start + token.span.start, &arguments[token.span]))
+            .filter(|token| token.depth == 0 && token.kind != Kind::Opener)
+            .take_while(|token| !matches!(token.kind, Kind::Separator(_) | Kind::Comment))
+            .map(|token| (values.text.len() - rest.len() + token.span.end, &arguments[token.span]))
             // The options after these are theirs, not those of `sshpass`.
-            .take_while(|(_, word)| name != "sshpass" || !listed("ssh scp sftp rsync", word));
-        let mut awaited = None;
-        for (at, word) in words {
-            let (argument, value) = match (awaited.take(), self.flag(word)) {
-                (Some(argument), _) if !word.starts_with('-') => (argument, word),
-                (_, None | Some((Argument::Attached, ""))) => continue,
-                (_, Some((argument, ""))) => {
-                    awaited = Some(argument);
-                    continue;
-                }
-                (_, Some(attached)) => attached,
-            };
-            found.extend(argument.credential(values, at + word.len() - value.len()..at + word.len()));
-            // The rest is the command that it runs.
-            if name == "sshpass" {
-                return;
+            .take_while(|(_, word)| name != "sshpass" || !listed("ssh autossh scp sftp rsync", word));
+        let mut take = |(end, value): (usize, &str)| {
+            found.extend(argument.credential(values, end - value.len()..end, secrecy));
+        };
+        if flags.len() == 1 {
+            let words = words.take_while(|(_, word)| !word.contains(['<', '>']));
+            let operands =
+                words.filter(|(_, word)| !word.starts_with(['-', '/', '\\']) && !word.ends_with(':'));
+            let operands: Vec<_> = operands.collect();
+            let place = flags.parse().unwrap_or(operands.len().max(1));
+            return operands.get(place - 1).into_iter().copied().for_each(take);
+        }
+        let mut is_awaited = false;
+        for (end, word) in words {
+            match (std::mem::take(&mut is_awaited), self.attached_value(word)) {
+                (true, _) if !word.starts_with('-') => take((end, word)),
+                (_, Some("")) => is_awaited = argument != Attached,
+                (_, Some(value)) => take((end, value)),
+                (_, None) => {}
             }
         }
     }
 
-    /// What the word takes if it is one of the flags, and the value attached to it.
-    fn flag<'a>(&self, word: &'a str) -> Option<(Argument, &'a str)> {
-        let letters =
-            word.strip_prefix('-').map(|word| word.trim_start_matches(|char| self.switches.contains(char)));
-        let attached = |flag: &str| match flag.as_bytes() {
-            [b'-', letter] => letters?.strip_prefix(char::from(*letter)),
-            _ => word.strip_prefix(flag).filter(|rest| rest.is_empty() || rest.starts_with('=')),
-        };
-        self.flags.iter().find_map(|&(flags, argument)| {
-            let value = flags.split(' ').find_map(attached)?;
-            Some((argument, value.strip_prefix('=').unwrap_or(value)))
+    /// What follows the flag in this word, if it is one of the program's.
+    fn attached_value<'a>(&self, word: &'a str) -> Option<&'a str> {
+        let &Program(_, flags, argument, switches) = self;
+        let letters = word.strip_prefix('-').map(|word| word.trim_start_matches(|it| switches.contains(it)));
+        // A program without switches has long options with one dash, such as `-keyout`.
+        let takes_attached = !switches.is_empty() || argument != Password;
+        flags.split(' ').find_map(|flag| match flag.as_bytes() {
+            [b'-', letter] if takes_attached => letters?.strip_prefix(char::from(*letter)),
+            _ => word
+                .strip_prefix(flag)
+                .and_then(|rest| rest.strip_prefix(['=', ':']).or(rest.is_empty().then_some(""))),
         })
     }
 }
 
+/// Whether a name after this text is run. In `mkdir mongo -p x` it is only an argument.
+fn starts_command(before: &str) -> bool {
+    let command = tail(before).rsplit([';', '|', '&', '(', '\n', '"', '\'']).next().unwrap_or_default();
+    command
+        .trim_start()
+        .split_once(' ')
+        .is_none_or(|(first, _)| first.contains('=') || listed(RUNNERS, first))
+}
+
 impl Argument {
-    fn credential(self, values: &Values, word: Range<usize>) -> Option<Range<usize>> {
+    fn credential(self, values: &Values, word: Range<usize>, secrecy: Secrecy) -> Option<Range<usize>> {
         let span = values.extent(word.start, Reach::Word, word.end);
         let value = &values.text[span.clone()];
         let ports = value.trim_end_matches("/tcp").trim_end_matches("/udp");
-        let is_port_mapping =
-            ports.contains(':') && ports.bytes().all(|byte| b"0123456789.:".contains(&byte));
+        let is_port = ports.bytes().all(|byte| b"0123456789.:".contains(&byte));
         match self {
-            Self::Login => logins::password(values, span),
-            Self::Source if value.starts_with("pass:") => logins::password(values, span),
-            Self::Source => None,
-            Self::Cookie if !value.contains('=') => None,
-            _ if is_port_mapping => None,
-            _ => values.secret(word.start, Reach::Word, Secrecy::Certain),
+            // Oracle's login ends in the address of the database.
+            Login('/') => {
+                logins::password(values, span.start..span.start + value.split('@').next()?.len(), '/')
+            }
+            Login(sign) => logins::password(values, span, sign),
+            Cookie if !value.contains('=') => None,
+            _ if is_port && (ports.contains(':') || ports.len() == 5 && self == Password) => None,
+            _ => values.secret(word.start, Reach::Word, secrecy),
         }
     }
 }

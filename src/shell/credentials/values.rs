@@ -13,9 +13,10 @@ pub const JUDGED_LENGTH: usize = 200;
 const SCHEMES: &str = "bearer basic token bot digest apikey negotiate";
 /// Switches, types, reports on a variable, and the prose that follows a flag's name in a sentence.
 const NOT_SECRETS: &str = "0 1 true false yes no on off none null nil undefined str string bool int lambda await \
-    ok set unset not not_set notset absent missing empty required flag option and or to is in for when";
+    ok set unset not not_set notset absent missing empty required stdin flag option and or to is in for when";
 const MESSAGE_FLAGS: &str = "-m -am -qm --message --title --body";
-const FILE_EXTENSIONS: &str = "pem key crt pub p8 p12 pfx jks json yaml yml toml txt env gpg jar";
+const FILE_EXTENSIONS: &str =
+    "pem key crt pub p8 p12 pfx jks json yaml yml toml txt env gpg jar csv log png pdf gz zip";
 
 /// How far a value reaches if it has no quotes of its own and lies in quoted text.
 #[derive(Clone, Copy, PartialEq)]
@@ -78,6 +79,9 @@ impl<'a> Values<'a> {
         let (scheme, rest) = value.split_once(' ').unwrap_or((value, ""));
         if listed(SCHEMES, scheme) && (reach == Reach::Line || scheme.len() < value.len()) {
             (start, value) = (start + value.len() - rest.len(), rest);
+        }
+        if let Some(password) = value.strip_prefix("pass:") {
+            (start, value) = (start + "pass:".len(), password);
         }
         // In a quoted script, `$name` is still a variable.
         let is_literal = self.in_single_quotes(head.start) && (head.start > at || looks_random(value));
@@ -178,14 +182,22 @@ pub fn is_reference(value: &str, is_literal: bool) -> bool {
 }
 
 fn is_harmless(value: &str) -> bool {
-    let is_path = ["./", "../", "~/"].iter().any(|start| value.starts_with(start))
-        || (value.starts_with('/') && !looks_random(value))
-        || value.rsplit_once('.').is_some_and(|(_, extension)| listed(FILE_EXTENSIONS, extension));
-    // `docker build --secret id=…` names a secret.
-    is_path
+    // `docker build --secret id=…` and `db-password:latest` name a secret.
+    is_file(value)
         || value.starts_with("id=")
+        || value.ends_with(":latest")
         || listed(NOT_SECRETS, value)
         || !value.chars().any(char::is_alphanumeric)
+}
+
+pub fn is_file(value: &str) -> bool {
+    ["./", "../", "~/", ".\\", "env:", "file:"].iter().any(|start| value.starts_with(start))
+        || (value.starts_with('/') && !looks_random(value))
+        || value.rsplit_once('.').is_some_and(|(_, extension)| listed(FILE_EXTENSIONS, extension))
+}
+
+pub fn is_quoted(value: &str) -> bool {
+    value.trim_start_matches('\\').starts_with(['"', '\''])
 }
 
 /// Whether some stretch of the text is unlike a word: letters with digits, or capitals all through it.

@@ -1,0 +1,65 @@
+//! Which argument of a command is itself a script, as in `bash -lc '…'` or `ssh host '…'`.
+
+use super::listed;
+
+const SHELLS: &str = "sh bash zsh dash ash ksh fish csh tcsh pwsh powershell cmd su";
+/// The option letters of `ssh` that take a value.
+const SSH_OPTIONS_WITH_VALUE: &str = "BbcDEeFIiJLlmOoPpQRSWw";
+
+/// Takes the program as it is typed: perhaps in quotes, with a path, or with `.exe`.
+pub fn is_shell(program: &str) -> bool {
+    let name = program_name(program);
+    name.ends_with(['h', 'l', 'd', 'u']) && listed(SHELLS, name)
+}
+
+/// Whether a shell takes the word after this one for its script.
+pub fn is_script_flag(word: &str) -> bool {
+    let is_cluster = |letters: &str| letters.len() <= 5 && letters.contains('c') && !letters.contains('-');
+    word.strip_prefix('-').is_some_and(is_cluster) || listed("-command --command /c /k", word)
+}
+
+fn program_name(program: &str) -> &str {
+    let path = program.trim_end_matches(['"', '\'']);
+    let start = path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(0, |at| at + 1);
+    path[start..].trim_end_matches(".exe")
+}
+
+/// Is fed the words of one simple command, in order.
+#[derive(Clone, Copy, Default)]
+pub enum ScriptFinder {
+    #[default]
+    Looking,
+    ShellOptions,
+    SshOptions,
+    SshOptionValue,
+    ScriptIsNext,
+}
+
+impl ScriptFinder {
+    pub fn is_script(&mut self, word: &str) -> bool {
+        use ScriptFinder::*;
+        let is_script = matches!(self, ScriptIsNext) && !word.starts_with('-');
+        *self = match (*self, word.strip_prefix('-')) {
+            (ScriptIsNext, Some(_)) => ScriptIsNext,
+            (SshOptions, Some(letters)) => {
+                let first_with_value = letters.find(|letter| SSH_OPTIONS_WITH_VALUE.contains(letter));
+                if first_with_value.is_some_and(|at| at + 1 == letters.len()) {
+                    SshOptionValue
+                } else {
+                    SshOptions
+                }
+            }
+            (SshOptionValue, _) => SshOptions,
+            // This word is the host.
+            (SshOptions, None) => ScriptIsNext,
+            (ShellOptions, _) if is_script_flag(word) => ScriptIsNext,
+            // The argument of a script file is not a script, as in `sh notify.sh -c 'text'`.
+            (ShellOptions, None) if word.contains('.') => Looking,
+            (ShellOptions, _) => ShellOptions,
+            _ if is_shell(word) => ShellOptions,
+            _ if program_name(word) == "ssh" => SshOptions,
+            _ => Looking,
+        };
+        is_script
+    }
+}
