@@ -16,13 +16,19 @@ pub fn is_control(character: char) -> bool {
 
 /// How many bytes at the start are printable ASCII other than `except`.
 #[inline(always)]
-pub fn plain_prefix(text: impl AsRef<[u8]>, except: [u8; 2]) -> usize {
+pub fn plain_prefix<const N: usize>(text: impl AsRef<[u8]>, except: [u8; N]) -> usize {
     search::until(text.as_ref(), |byte| {
-        !(b' '..0x7f).contains(&byte) | (byte == except[0]) | (byte == except[1])
+        except.iter().fold(!(b' '..0x7f).contains(&byte), |found, &sign| found | (byte == sign))
     })
 }
 
-/// One line that cannot drive a terminal: line breaks and tabs become a space, other controls U+FFFD.
+/// Whether a CI runner would obey a `#` before this text. GitHub's and Azure's do, anywhere in a line.
+pub fn completes_ci_command(after: &str) -> bool {
+    after.starts_with("#[") || after.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("#vso["))
+}
+
+/// One line that cannot drive a terminal or a CI runner: line breaks and tabs become a space, other
+/// controls U+FFFD, and a backslash parts the two `#` of a runner's command.
 pub fn harmless(text: &str) -> Cow<'_, str> {
     on_one_line(text, "")
 }
@@ -33,18 +39,21 @@ pub fn harmless_command(text: &str) -> Cow<'_, str> {
 }
 
 fn on_one_line<'a>(text: &'a str, line_break: &str) -> Cow<'a, str> {
-    if plain_prefix(text, [0; 2]) == text.len() {
+    if plain_prefix(text, [b'#']) == text.len() {
         return Cow::Borrowed(text);
     }
     let mut out = String::with_capacity(text.len());
     let mut rest = text;
     loop {
-        let (plain, other) = rest.split_at(plain_prefix(rest, [0; 2]));
+        let (plain, other) = rest.split_at(plain_prefix(rest, [b'#']));
         out.push_str(plain);
         let Some(character) = other.chars().next() else { return Cow::Owned(out) };
         rest = &other[character.len_utf8()..];
         if !is_control(character) {
             out.push(character);
+            if character == '#' && completes_ci_command(rest) {
+                out.push('\\');
+            }
         } else if character.is_whitespace() {
             rest = rest.trim_start();
             if !rest.is_empty() && !out.is_empty() {
@@ -142,6 +151,7 @@ mod tests {
             ("\n# why\r\n\n  rm\ta", "# why ↵ rm a"),
             ("a\x1b[2Jb\u{9b}c\u{202e}d", "a\u{fffd}[2Jb\u{fffd}c\u{fffd}d"),
             ("é 漢 🦀", "é 漢 🦀"),
+            ("###[error] ##VSO[a] #[b] ## [c]", r"##\#[error] #\#VSO[a] #[b] ## [c]"),
         ] {
             assert_eq!([harmless_command(text), harmless(text)], [wanted, &wanted.replace("↵ ", "")]);
         }

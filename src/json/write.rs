@@ -48,18 +48,21 @@ impl<'a> Object<'a> {
 }
 
 impl Json for str {
-    /// Also escapes what JSON allows but a terminal would obey.
+    /// Also escapes what JSON allows but a terminal or a CI runner would obey.
     fn write(&self, out: &mut String) {
         out.push('"');
         let mut rest = self;
         loop {
-            let plain = crate::terminal::plain_prefix(rest, [b'"', b'\\']);
+            let plain = crate::terminal::plain_prefix(rest, *b"\"\\#");
             out.push_str(&rest[..plain]);
             let mut characters = rest[plain..].chars();
             match characters.next() {
                 None => break,
                 Some('"') => out.push_str("\\\""),
                 Some('\\') => out.push_str("\\\\"),
+                Some('#') if crate::terminal::completes_ci_command(characters.as_str()) => {
+                    out.push_str("\\u0023")
+                }
                 Some('\n') => out.push_str("\\n"),
                 Some('\r') => out.push_str("\\r"),
                 Some('\t') => out.push_str("\\t"),

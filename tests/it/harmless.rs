@@ -122,3 +122,37 @@ fn a_patch_sent_through_the_shell_is_no_command_even_when_raw() {
     assert_eq!(sandbox.ok("--once --json --raw").labels(), ["ls"]);
     assert!(VIEWS.iter().all(|view| !sandbox.ok(&format!("{view} --raw")).shows(CANARY)));
 }
+
+#[test]
+fn a_patch_is_in_no_output_whatever_carries_it() {
+    let patch = format!("*** Begin Patch\n*** Add File: a\n+{CANARY}\n*** End Patch");
+    let (quoted_patch, in_variable) =
+        (format!("apply_patch '{patch}'"), format!("$p = \"{}\"", patch.replace('\n', "`n")));
+    for words in [
+        &["applypatch", &patch][..],
+        &["codex.exe", "--codex-run-as-apply-patch", &patch],
+        &["bash", "-euc", &quoted_patch],
+        &["/usr/bin/env", "bash", "-lc", &quoted_patch],
+        &["docker", "exec", "box", "sh", "-c", &quoted_patch],
+        &["pwsh", "-Command", &in_variable],
+    ] {
+        let sandbox = Sandbox::new();
+        let log = sandbox.log(Codex, &["ls"]);
+        let words: Vec<String> = words.iter().map(|word| quoted(word)).collect();
+        log.append(log.tool("patch", "shell", &format!(r#""command":[{}]"#, words.join(","))));
+        assert_eq!(sandbox.ok("events --json --kind tool_start").out.lines().count(), 2);
+        assert!(VIEWS.iter().all(|view| !sandbox.ok(&format!("{view} --raw")).shows(CANARY)), "{words:?}");
+    }
+}
+
+#[test]
+fn commands_of_ci_runners_stay_text() {
+    let (sandbox, command) = (Sandbox::new(), "echo a##[error]x a##vso[task.complete]");
+    let log = sandbox.log(Claude, &[]);
+    log.append(log.prompt() + &log.call(command));
+    for view in VIEWS {
+        let ran = sandbox.ok(view);
+        assert!(ran.shows("[error]x") && !ran.shows("##[") && !ran.shows("##vso["), "{ran:#?}");
+    }
+    assert_eq!(sandbox.ok("--once --json --only cmd").labels(), [command]);
+}

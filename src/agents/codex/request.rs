@@ -51,11 +51,21 @@ fn argv(mut tokens: Tokens) -> Option<Vec<Text>> {
 
 /// What a command line, or an argument vector, does. `workdir` is empty for the session's own, and `None` if unknown.
 pub fn action(words: &[Text], workdir: Option<&str>, counter: Counter) -> Option<Action> {
-    let is_script_flag = |flag: Text| flag.among(&["-lc", "-c", "-Command", "/c"]).is_some();
+    let passes = |word: Text, test: fn(&str) -> bool| word.keep(Kept::Name).is_some_and(|word| test(&word));
     let line = match *words {
         [line] => Some(line),
-        [.., flag, line] if is_script_flag(flag) && is_shell(words[0]) => Some(line),
-        [program, envelope] if program.is("apply_patch") => return Some(patched(envelope, workdir, counter)),
+        [program, envelope] if program.among(&patch::PROGRAMS).is_some() => {
+            return Some(patched(envelope, workdir, counter));
+        }
+        [_, flag, envelope] if flag.is("--codex-run-as-apply-patch") => {
+            return Some(patched(envelope, workdir, counter));
+        }
+        [env, program, .., flag, line]
+            if is_env(env) && is_shell(program) && passes(flag, shell::is_script_flag) =>
+        {
+            Some(line)
+        }
+        [program, .., flag, line] if is_shell(program) && passes(flag, shell::is_script_flag) => Some(line),
         _ => None,
     };
     if let Some((envelope, folder)) = line.and_then(patch::in_command) {
@@ -75,14 +85,17 @@ pub fn action(words: &[Text], workdir: Option<&str>, counter: Counter) -> Option
     Some(Action::Command { text, reads })
 }
 
+fn is_env(program: Text) -> bool {
+    program.among(&["env", "/usr/bin/env"]).is_some()
+}
+
 fn is_shell(program: Text) -> bool {
-    let program = program.keep(Kept::Path).unwrap_or_default();
-    let name = paths::base_name(&program).trim_end_matches(".exe");
-    name.ends_with("sh") && name != "ssh" || matches!(name, "powershell" | "cmd")
+    // A patch or a script in the program's place is not copied.
+    !program.holds("*") && program.keep(Kept::Path).is_some_and(|program| shell::is_shell(&program))
 }
 
 fn quoted(word: Text) -> String {
-    let word = word.keep(Kept::Command).unwrap_or_default();
+    let word = patch::left_out(word).unwrap_or_default();
     let is_bare = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,@%+".contains(c));
     if is_bare { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

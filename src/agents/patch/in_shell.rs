@@ -3,7 +3,7 @@
 use super::{BEGIN, END, ESCAPED_NEWLINE, HEADERS, MARK};
 use crate::json::{Kept, Text};
 
-const PROGRAMS: [&str; 2] = ["apply_patch", "applypatch"];
+pub const PROGRAMS: [&str; 2] = ["apply_patch", "applypatch"];
 
 /// Codex takes `apply_patch <<EOF`, also after a `cd`, for a patch and never runs it.
 /// Returns the patch, and the folder of that `cd`.
@@ -35,7 +35,7 @@ fn one_word(text: Text) -> Option<Text> {
 
 /// A command, with `…` for each of its patches: that is a file's content, even with `--raw`.
 pub fn left_out(mut command: Text) -> Option<String> {
-    if !command.holds(MARK) || !PROGRAMS.iter().any(|program| command.holds(program)) {
+    if !command.holds(MARK) {
         return command.keep(Kept::Command);
     }
     let mut text = String::new();

@@ -2,7 +2,7 @@
 
 mod in_shell;
 
-pub use in_shell::{in_command, left_out};
+pub use in_shell::{PROGRAMS, in_command, left_out};
 
 use crate::agents::Counter;
 use crate::fact::{Change, ChangeKind};
