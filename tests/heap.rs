@@ -6,7 +6,7 @@
 mod fixtures;
 
 use agentwatch::json::Kept;
-use agentwatch::logs::{self, Reader};
+use agentwatch::logs::{self, READ_BUFFER, Reader};
 use agentwatch::session::Demand;
 use agentwatch::time::Time;
 use agentwatch::view::{Style, board};
@@ -16,14 +16,19 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
-/// A block this large is the read buffer, or stands in for it while a longer line is read.
-const READ_BUFFER: usize = 128 << 10;
-const ARENA_SIZE: usize = 512 << 20;
+const ARENA_SIZE: usize = 1 << 30;
 
 static mut ARENA: [u8; ARENA_SIZE] = [0; ARENA_SIZE];
 static USED: AtomicUsize = AtomicUsize::new(0);
+/// The size of the one log line that is longer than the read buffer, in the home that is being read.
+static LONG_LINE: AtomicUsize = AtomicUsize::new(0);
 
-/// Never reuses a smaller block, so that what a freed one held is still there to be found.
+/// The privacy page names two buffers: the read buffer, and one that holds exactly a longer line.
+fn is_exempt(layout: Layout) -> bool {
+    layout.align() == 1 && [READ_BUFFER, LONG_LINE.load(SeqCst)].contains(&layout.size())
+}
+
+/// Never reuses any other block, so that what a freed one held is still there to be found.
 struct Hoard;
 
 #[global_allocator]
@@ -32,7 +37,7 @@ static HOARD: Hoard = Hoard;
 // SAFETY: each block is an aligned part of the arena that no other block has, or the system's own.
 unsafe impl GlobalAlloc for Hoard {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if layout.size() >= READ_BUFFER {
+        if is_exempt(layout) {
             // SAFETY: the caller's promises are passed on.
             return unsafe { System.alloc(layout) };
         }
@@ -47,7 +52,7 @@ unsafe impl GlobalAlloc for Hoard {
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        if layout.size() >= READ_BUFFER {
+        if is_exempt(layout) {
             // SAFETY: a block of this size came from the system.
             unsafe { System.dealloc(block, layout) }
         }
@@ -90,6 +95,17 @@ fn read(fixture: &Fixture, raw: bool) -> usize {
     events.in_order().len()
 }
 
+fn long_line(fixture: &Fixture) -> usize {
+    let longest =
+        |path| std::fs::read(path).unwrap().split_inclusive(|&byte| byte == b'\n').map(<[u8]>::len).max();
+    fixture
+        .logs()
+        .into_iter()
+        .filter_map(|(_, path)| longest(path))
+        .find(|&length| length > READ_BUFFER)
+        .unwrap_or(0)
+}
+
 /// A reader that breaks the promise, and frees its copies at once.
 fn copy_prompts(fixture: &Fixture) {
     let (file, stat) = logs::open(&fixture.logs()[0].1).unwrap();
@@ -107,6 +123,7 @@ fn copy_prompts(fixture: &Fixture) {
 fn message_text_is_in_no_heap_block_but_the_read_buffer() {
     let mut events = 0;
     let leaking: Vec<String> = fixtures::all()
+        .inspect(|fixture| LONG_LINE.store(long_line(fixture), SeqCst))
         .filter(|fixture| leaks(|| events += read(fixture, false) + read(fixture, true)))
         .map(|fixture| fixture.name)
         .collect();
@@ -114,4 +131,5 @@ fn message_text_is_in_no_heap_block_but_the_read_buffer() {
     assert!(events > 1_000, "only {events} events were read");
     let prompts = fixtures::cases().into_iter().find(|case| case.name == "text-only-records").unwrap();
     assert!(leaks(|| copy_prompts(&prompts)), "a copied prompt went unseen");
+    assert!(leaks(|| drop(std::hint::black_box(MARK.repeat(READ_BUFFER)))), "a large copy went unseen");
 }

@@ -122,7 +122,7 @@ const FLAGS: &[Flag] = &[
     flag("session", "ID", VIEWS, "only sessions whose id contains ID"),
     flag("json", "", &[Feed, Events, Status, Check], "one JSON object per line"),
     flag("redis", "", &[Events], "Redis XADD commands, for redis-cli --pipe"),
-    flag("raw", "", VIEWS, "commands verbatim, with credentials and here-documents"),
+    flag("raw", "", VIEWS, "commands whole, with credentials, here-documents and long quoted text"),
     flag("ids", "", STREAMS, "add a column with the end of the session's id"),
     flag("bell", "", &[Feed, Status], "ring the terminal's bell when a session starts to wait"),
     flag("ports", "", &[Events], "also report ports that an agent's children listen on (Linux)"),

@@ -70,7 +70,8 @@ pub fn usage(command: Command) -> String {
     let flags = columns(own.map(|flag| (format!("--{} {}", flag.name, flag.value), flag.help)).collect());
     if command == Command::Feed {
         return format!(
-            "agentwatch: tail -f for coding agents. It never prints message text.\n\n\
+            "agentwatch: tail -f for coding agents. It prints commands and paths, never prompts, replies or\n\
+             tool output. A command may quote them, and long quoted text is cut.\n\n\
              Usage:\n{forms}\nFlags of the feed:\n{flags}\n\
              `agentwatch COMMAND --help` lists a command's flags, and `agentwatch help` the manual's pages.\n"
         );

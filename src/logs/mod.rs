@@ -7,7 +7,7 @@ mod tree;
 
 pub use listing::{Listed, list};
 pub use parallel::{Memory, in_parallel};
-pub use reader::{MAX_RECORD, Reader};
+pub use reader::{MAX_RECORD, READ_BUFFER, Reader};
 pub use tree::{Found, Root, Sighting, Tree, roots};
 
 use crate::sys;

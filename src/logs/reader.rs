@@ -9,9 +9,9 @@ use std::ops::Range;
 
 pub const MAX_RECORD: u64 = 256 << 20;
 /// Small enough to stay in the processor's cache between the read and the scan.
-const BUFFER: usize = 128 << 10;
+const USUAL_READ: usize = 128 << 10;
 /// How far the buffer widens for a long line, such as one with an image. Until then the rest takes no memory.
-const WIDEST: usize = 1 << 20;
+pub const READ_BUFFER: usize = 1 << 20;
 /// Long enough to reach a record's id and time.
 const FINGERPRINT: u64 = 1024;
 
@@ -22,8 +22,8 @@ pub struct Reader {
 
 impl Default for Reader {
     fn default() -> Self {
-        let mut buffer = Vec::with_capacity(WIDEST);
-        buffer.resize(BUFFER, 0);
+        let mut buffer = Vec::with_capacity(READ_BUFFER);
+        buffer.resize(USUAL_READ, 0);
         Reader { buffer, scanner: Scanner::default() }
     }
 }
@@ -40,7 +40,8 @@ impl Reader {
             file.seek(SeekFrom::Start(range.start))?;
         }
         while !range.is_empty() {
-            let room = (range.end - range.start).min((2 * held).clamp(BUFFER, WIDEST) as u64) as usize;
+            let room =
+                (range.end - range.start).min((2 * held).clamp(USUAL_READ, READ_BUFFER) as u64) as usize;
             self.buffer.resize(self.buffer.len().max(room), 0);
             let filled = held + fill(file, &mut self.buffer[held..room])?;
             let at_end = filled < room || range.start + filled as u64 == range.end;
@@ -50,7 +51,7 @@ impl Reader {
             }
             held = filled - done;
             self.buffer.copy_within(done..filled, 0);
-            if held == WIDEST {
+            if held == READ_BUFFER {
                 held = 0;
                 if !self.long_line(file, range, each)? {
                     break;
@@ -63,9 +64,9 @@ impl Reader {
 
     /// Measures a line that is longer than the buffer, and only then reads it whole. Returns whether it ended.
     fn long_line(&mut self, mut file: &File, range: &mut Range<u64>, each: Each) -> io::Result<bool> {
-        let (mut length, mut last) = (WIDEST as u64, 0);
+        let (mut length, mut last) = (READ_BUFFER as u64, 0);
         let ended = loop {
-            let room = (range.end - range.start - length).min(BUFFER as u64) as usize;
+            let room = (range.end - range.start - length).min(USUAL_READ as u64) as usize;
             let filled = fill(file, &mut self.buffer[..room])?;
             let bytes = &self.buffer[..filled];
             let end = search::until(bytes, ends_line);
@@ -103,12 +104,12 @@ impl Reader {
 
     /// Reads a small file that is one JSON object. A larger or torn one gives nothing.
     pub fn document<T>(&mut self, file: &File, read: impl FnOnce(Value) -> T) -> Option<T> {
-        let filled = fill(file, &mut self.buffer[..BUFFER]).ok()?;
+        let filled = fill(file, &mut self.buffer[..USUAL_READ]).ok()?;
         self.scanner.document(&self.buffer[..filled], read)
     }
 
     pub fn text<T>(&mut self, file: &File, read: impl FnOnce(Text) -> T) -> Option<T> {
-        let filled = fill(file, &mut self.buffer[..BUFFER]).ok()?;
+        let filled = fill(file, &mut self.buffer[..USUAL_READ]).ok()?;
         Some(read(Text::plain(self.buffer[..filled].trim_ascii_end())))
     }
 }

@@ -38,7 +38,7 @@ const VARIABLES: &[&str] = &[
 const READ_BY_NAME: &[&str] = &["src/cli/options.rs", "src/worker/preflight.rs"];
 
 /// Words, signs and strings (with their opening quote), without comments and character literals.
-fn tokens(mut source: &str) -> Vec<&str> {
+pub fn tokens(mut source: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     while let Some(first) = source.chars().next() {
         let through = |from: usize, end: &str| {
@@ -78,6 +78,23 @@ fn tokens(mut source: &str) -> Vec<&str> {
     tokens
 }
 
+/// The path and the text of each Rust file in `src/`.
+pub fn sources() -> impl Iterator<Item = (String, String)> {
+    let code = files(&repository("src")).into_iter().filter(|file| file.extension() == Some("rs".as_ref()));
+    code.map(|file| {
+        let path = file.strip_prefix(repository("")).unwrap().to_str().unwrap().replace('\\', "/");
+        (path, fs::read_to_string(file).unwrap())
+    })
+}
+
+/// As `sources`, without the unit tests.
+pub fn product_sources() -> impl Iterator<Item = (String, String)> {
+    let without_tests = |source: &str| source.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned();
+    sources()
+        .filter(|(path, _)| !path.ends_with("tests.rs"))
+        .map(move |(path, source)| (path, without_tests(&source)))
+}
+
 /// Holds every file in `src/` to a rule, which is given the file's path and the tokens from each place on.
 /// Each of the `samples` is a path and a text that the rule has to object to.
 #[track_caller]
@@ -87,14 +104,7 @@ fn audit(objects: impl Fn(&str, &[&str]) -> bool, samples: &[(&str, &str)]) {
         let places = (0..tokens.len()).map(|at| &tokens[at..]).filter(|rest| objects(path, rest));
         places.map(|rest| format!("{path}: {}", rest[..rest.len().min(12)].join(" "))).collect()
     };
-    let sources =
-        files(&repository("src")).into_iter().filter(|file| file.extension() == Some("rs".as_ref()));
-    let found: Vec<String> = sources
-        .flat_map(|file| {
-            let path = file.strip_prefix(repository("")).unwrap().to_str().unwrap().replace('\\', "/");
-            objections(&path, &fs::read_to_string(file).unwrap())
-        })
-        .collect();
+    let found: Vec<String> = sources().flat_map(|(path, source)| objections(&path, &source)).collect();
     assert!(found.is_empty(), "{found:#?}");
     for (path, sample) in samples {
         assert!(!objections(path, sample).is_empty(), "no objection to {sample} in {path}");

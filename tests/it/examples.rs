@@ -19,7 +19,7 @@ const OUTPUTS: &[(&str, &str)] = &[
     ("events tail --json --since 10m", r#""kind": "turn_start""#),
     ("events --redis | redis-cli", "errors: 0, replies: 22\n"),
     (r#"select(.status == "error")"#, "api-server: cargo test (exit 101)\n"),
-    ("--kind file_change | jq -r .path", "/home/dev/api-server/src/lib.rs\n/home/dev/web/index.html\n"),
+    ("jq -r '.path", "/home/dev/api-server/src/lib.rs\n/home/dev/web/index.html\n"),
     ("sort -rn | sed 10q", "30000 ms  cargo test\n"),
     ("--cursor audit.cursor", "22 audit.jsonl\n"),
     ("for host in build-1 build-2", "errors: 0, replies: 1\n"),

@@ -20,6 +20,7 @@ mod harmless;
 mod help;
 #[cfg(target_os = "linux")]
 mod hints;
+mod kept;
 mod layout;
 #[cfg(unix)]
 mod live;
