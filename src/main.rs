@@ -1,4 +1,5 @@
-use agentwatch::{cli, terminal};
+use agentwatch::base::terminal;
+use agentwatch::cli;
 use std::io::{Write, stderr};
 use std::process::ExitCode;
 

@@ -5,12 +5,12 @@
 #[path = "it/fixtures.rs"]
 mod fixtures;
 
+use agentwatch::base::time::Time;
 use agentwatch::json::Kept;
 use agentwatch::logs::{self, READ_BUFFER, Reader};
 use agentwatch::session::Demand;
-use agentwatch::time::Time;
 use agentwatch::view::{Style, board};
-use agentwatch::watch::{Plan, Replay, Selection, States, Watcher, find_sessions, take_stock};
+use agentwatch::watch::{Plan, Selection, States, Watcher, Window, find_sessions, take_inventory};
 use fixtures::{Fixture, MARK};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -75,7 +75,7 @@ fn read(fixture: &Fixture, raw: bool) -> usize {
     let (now, since) = (Time::now(), Time(0));
     let plan = Plan {
         roots: fixture.roots(),
-        replay: Replay { since: Some(since), files: None },
+        window: Window { since: Some(since), files: None },
         selection: Selection::default(),
         demand: Demand { raw, ..Demand::everything() },
         states: States::All,
@@ -87,12 +87,13 @@ fn read(fixture: &Fixture, raw: bool) -> usize {
         stale: now.since(since),
     };
     let mut watcher = Watcher::new(plan, None, now);
-    let events = watcher.step(now);
+    let mut events = Vec::new();
+    watcher.step(now, &mut events).unwrap();
     board::text(&watcher.board(now), Style::default(), now);
     watcher.save(now);
     find_sessions(logs::list(&fixture.roots(), since).0, "");
-    take_stock(&fixture.roots(), since);
-    events.in_order().len()
+    take_inventory(&fixture.roots(), since);
+    events.len()
 }
 
 fn long_line(fixture: &Fixture) -> usize {

@@ -1,25 +1,28 @@
 //! Copilot CLI: one log for a session and its subagents, with approvals, and commands that end after their call.
 
-use super::{
-    Agent, Decoder, Facts, Role, command, id, key, last_line, new_call, patch, path, plain_tool, stem,
-    tokens_dropped, tool_name, unknown,
-};
-use crate::fact::{Action, Change, ChangeKind, Claim, End, Fact, Status, Subagent, WaitingFor};
-use crate::hash::Key;
+use super::tools::{Tool, Tools, new_call};
+use super::{Agent, Decoder, Facts, id, key, last_line, path, record_key, stem, tokens_dropped, unknown};
+use crate::base::hash::Key;
+use crate::base::recent::Recent;
 use crate::json::{Kept, Text, Value};
-use crate::recent::Recent;
+use crate::logs::{Layout, Role};
+use crate::model::fact::{Action, Change, ChangeKind, End, Fact, PidFile, Status, Subagent};
 use std::path::Path;
 
 pub const AGENT: Agent = Agent {
-    name: "copilot",
+    layout: Layout {
+        agent: "copilot",
+        roots: &[".copilot"],
+        variable: ("COPILOT_HOME", ""),
+        places: &["session-state"],
+        skipped: &["checkpoints", "files", "research", "rewind-snapshots"],
+        role: |_, name| {
+            (name == "events.jsonl").then_some(Role::Log).or(lock_pid(name).map(|_| Role::PidFile))
+        },
+    },
     help: "only Copilot CLI",
-    roots: &[".copilot"],
-    variable: ("COPILOT_HOME", ""),
-    places: &["session-state"],
-    skipped: &["checkpoints", "files", "research", "rewind-snapshots"],
-    role: |_, name| (name == "events.jsonl").then_some(Role::Log).or(lock_pid(name).map(|_| Role::Claim)),
     decoder,
-    claim,
+    pid_file,
 };
 
 #[rustfmt::skip]
@@ -39,10 +42,21 @@ const QUIET_RECORDS: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-const PLAIN_TOOLS: &[&str] = &[
-    "context_board", "fetch_copilot_cli_documentation", "glob", "grep", "list_agents", "list_bash",
-    "list_powershell", "read_agent", "report_intent", "rg", "send_inbox", "skill", "sql", "store_memory",
-    "task_complete", "update_todo", "web_fetch", "web_search", "write_agent",
+const TOOLS: Tools = &[
+    (Tool::Command, &["bash", "powershell"]),
+    (Tool::Poll, &["read_bash", "write_bash", "read_powershell", "write_powershell"]),
+    (Tool::Stop, &["stop_bash", "stop_powershell"]),
+    (Tool::Read("path"), &["view"]),
+    (Tool::Edit("path"), &["create", "edit"]),
+    (Tool::Patch, &["apply_patch"]),
+    (Tool::Subagent, &["task"]),
+    (Tool::Question, &["ask_user"]),
+    (Tool::Plan, &["exit_plan_mode"]),
+    (Tool::Plain, &[
+        "context_board", "fetch_copilot_cli_documentation", "glob", "grep", "list_agents", "list_bash",
+        "list_powershell", "read_agent", "report_intent", "rg", "send_inbox", "skill", "sql",
+        "store_memory", "task_complete", "update_todo", "web_fetch", "web_search", "write_agent",
+    ]),
 ];
 
 fn lock_pid(name: &str) -> Option<u32> {
@@ -50,9 +64,9 @@ fn lock_pid(name: &str) -> Option<u32> {
 }
 
 /// The lock's name says it all, so it is never opened.
-fn claim(lock: &Path, _: Option<Value>) -> Option<Claim> {
+fn pid_file(lock: &Path, _: Option<Value>) -> Option<PidFile> {
     let pid = lock_pid(lock.file_name()?.to_str()?)?;
-    Some(Claim { session: stem(lock.parent()?), pid, ..Claim::default() })
+    Some(PidFile { session: stem(lock.parent()?), pid, ..PidFile::default() })
 }
 
 fn decoder(log: &Path, facts: &mut Facts) -> Box<dyn Decoder> {
@@ -80,8 +94,6 @@ struct Copilot {
     /// The actors whose last message asked for no tool, so that their turn ends with the round.
     answered: Recent<()>,
     open: Recent<Open>,
-    /// The call behind each shell that was left running.
-    shells: Recent<Key>,
 }
 
 impl Decoder for Copilot {
@@ -90,9 +102,9 @@ impl Decoder for Copilot {
             record.hot_fields(["type", "data", "id", "timestamp", "agentId"]);
         let Some(kind) = name.text().among(RECORDS) else {
             let is_known = name.text().starts_with_any(QUIET_RECORDS);
-            return facts.extend((!is_known).then(|| unknown("record", name)));
+            return facts.extend((!is_known).then(|| unknown(name)));
         };
-        facts.push(Fact::Record { at: at.text().time(), key: own_id.text().hash() });
+        facts.push(Fact::Record { at: at.text().time(), key: record_key(own_id) });
         let parent_call = if kind == "subagent.started" { "toolCallId" } else { "parentToolCallId" };
         self.switch_to(agent, || id(data.get(parent_call)), facts);
         let actor = agent.text().key();
@@ -127,7 +139,7 @@ impl Decoder for Copilot {
             "permission.completed" => self.decision(data, facts),
             "system.notification" => {
                 let [shell, code] = data.get("kind").fields(["shellId", "exitCode"]);
-                self.shell_ended(shell.text().key(), code.int().map(End::exited).unwrap_or_default(), facts);
+                shell_ended(shell.text().key(), code.int().map(End::exited).unwrap_or_default(), facts);
             }
             "abort" => self.abort(facts),
             "subagent.completed" | "subagent.failed" if agent.exists() => {
@@ -195,28 +207,19 @@ impl Copilot {
     fn call(&mut self, data: Value, facts: &mut Facts) {
         let [call, name, arguments, server] =
             data.fields(["toolCallId", "toolName", "arguments", "mcpServerName"]);
-        let file = || path(arguments.get("path"));
+        // An MCP server's tools have no prefix, and are no news to `doctor`.
+        let (call, tool) = new_call(TOOLS, [call, name, arguments], facts);
+        if tool.is_none() && server.exists() {
+            facts.list.pop_if(|fact| matches!(fact, Fact::Unknown(..)));
+        }
         let shell = || arguments.get("shellId").text().key();
-        let (action, open) = match tool_name(name).as_str() {
-            "bash" | "powershell" => (command(arguments.get("command")), Some(Open::Command)),
-            "read_bash" | "write_bash" | "read_powershell" | "write_powershell" => {
-                (None, Some(Open::Poll(shell())))
-            }
-            "stop_bash" | "stop_powershell" => (None, Some(Open::Stop(shell()))),
-            "view" => (file().map(Action::Read), None),
-            "create" | "edit" => (file().map(Action::edit), None),
-            "apply_patch" => {
-                let changes = patch::from_envelope(arguments.text(), facts.counter);
-                let open = (!changes.is_empty()).then_some(Open::Patch);
-                (Some(Action::Patch(changes)), open)
-            }
-            "task" => (Some(Action::Delegate), None),
-            "ask_user" => (Some(Action::Ask(WaitingFor::Question)), None),
-            "exit_plan_mode" => (Some(Action::Ask(WaitingFor::Approval)), None),
-            _ => (plain_tool(name, PLAIN_TOOLS, server.exists(), facts), None),
-        };
-        let call = new_call(call, name, action);
-        open.into_iter().for_each(|open| self.open.put(&call.id, open));
+        match (tool, &call.action) {
+            (Some(Tool::Command), _) => self.open.put(call.key, Open::Command),
+            (Some(Tool::Poll), _) => self.open.put(call.key, Open::Poll(shell())),
+            (Some(Tool::Stop), _) => self.open.put(call.key, Open::Stop(shell())),
+            (_, Action::Patch(changes)) if !changes.is_empty() => self.open.put(call.key, Open::Patch),
+            _ => {}
+        }
         facts.push(Fact::CallBegan(call));
     }
 
@@ -236,19 +239,16 @@ impl Copilot {
                 End { exit_code: execution.get("exitCode").int(), ..End::new(Status::Error) }
             }
             Some(Open::Command) => match running_shell(verdict()).filter(|_| !execution.exists()) {
-                Some(shell) => {
-                    self.shells.put(shell.key(), call);
-                    End::running()
-                }
+                Some(shell) => End::running_as(shell.key()),
                 None => exited().unwrap_or(End::new(Status::Ok)),
             },
             Some(Open::Poll(shell)) => {
-                exited().into_iter().for_each(|end| self.shell_ended(shell, end, facts));
+                exited().into_iter().for_each(|end| shell_ended(shell, end, facts));
                 End::new(Status::Ok)
             }
             Some(Open::Stop(shell)) => {
                 // The agent stopped it on purpose, which is no failure.
-                self.shell_ended(shell, End::default(), facts);
+                shell_ended(shell, End::default(), facts);
                 End::new(Status::Ok)
             }
             Some(Open::Patch) => End::new(Status::Ok),
@@ -256,10 +256,10 @@ impl Copilot {
         };
         facts.push(Fact::CallEnded(call, end));
     }
+}
 
-    fn shell_ended(&mut self, shell: Key, end: End, facts: &mut Facts) {
-        facts.extend(self.shells.take(shell).map(|call| Fact::Finished(call, end)));
-    }
+fn shell_ended(shell: Key, end: End, facts: &mut Facts) {
+    facts.push(Fact::TaskEnded { task: shell, early_as: None, end });
 }
 
 fn locate(data: Value, facts: &mut Facts) {

@@ -1,36 +1,46 @@
 //! Gemini CLI: messages that are appended again as their calls go on, and history copied under new ids.
 
-use super::{
-    Agent, Companion, Decoder, Facts, Role, command, http_status, id, new_call, path, plain_tool, stem,
-    text_of, tool_name, unknown,
-};
-use crate::fact::{Action, Call, Change, ChangeKind, End, Fact, Status, Subagent, WaitingFor};
-use crate::hash::Key;
+use super::tools::{Tool, Tools, new_call};
+use super::{Agent, Companion, Decoder, Facts, http_status, id, path, record_key, stem, text_of, unknown};
+use crate::base::hash::Key;
+use crate::base::recent::Recent;
+use crate::base::time::Time;
 use crate::json::{Kept, Text, Value};
-use crate::recent::Recent;
-use crate::time::Time;
+use crate::logs::{Layout, Role};
+use crate::model::fact::{Change, ChangeKind, End, Fact, Status, Subagent, Unknown};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub const AGENT: Agent = Agent {
-    name: "gemini",
+    layout: Layout {
+        agent: "gemini",
+        roots: &[".gemini"],
+        variable: ("GEMINI_CLI_HOME", ".gemini"),
+        places: &["tmp"],
+        skipped: &["tool-outputs"],
+        role: |folder, name| (name.ends_with(".jsonl") && chats(folder).is_some()).then_some(Role::Log),
+    },
     help: "only Gemini CLI",
-    roots: &[".gemini"],
-    variable: ("GEMINI_CLI_HOME", ".gemini"),
-    places: &["tmp"],
-    skipped: &["tool-outputs"],
-    role: |folder, name| (name.ends_with(".jsonl") && chats(folder).is_some()).then_some(Role::Log),
     decoder,
-    claim: |_, _| None,
+    pid_file: |_, _| None,
 };
 
 #[rustfmt::skip]
-const PLAIN_TOOLS: &[&str] = &[
-    "activate_skill", "complete_task", "enter_plan_mode", "get_internal_docs", "glob", "google_web_search",
-    "grep_search", "list_background_processes", "list_directory", "list_mcp_resources", "read_background_output",
-    "read_many_files", "read_mcp_resource", "save_memory", "tracker_add_dependency", "tracker_create_task",
-    "tracker_get_task", "tracker_list_tasks", "tracker_update_task", "tracker_visualize", "update_topic",
-    "web_fetch", "write_todos",
+const TOOLS: Tools = &[
+    (Tool::Command, &["run_shell_command"]),
+    (Tool::Read("file_path"), &["read_file"]),
+    (Tool::Edit("file_path"), &["write_file", "replace"]),
+    (Tool::Subagent, &["invoke_agent"]),
+    (Tool::Question, &["ask_user"]),
+    (Tool::Plan, &["exit_plan_mode"]),
+    (Tool::Plain, &[
+        "activate_skill", "complete_task", "enter_plan_mode", "get_internal_docs", "glob",
+        "google_web_search", "grep_search", "list_background_processes", "list_directory",
+        "list_mcp_resources", "read_background_output", "read_many_files", "read_mcp_resource",
+        "save_memory", "tracker_add_dependency", "tracker_create_task", "tracker_get_task",
+        "tracker_list_tasks", "tracker_update_task", "tracker_visualize", "update_topic", "web_fetch",
+        "write_todos",
+    ]),
 ];
 
 /// The id of the context that opens every session. Under any other id it leads a copy of the history.
@@ -53,7 +63,7 @@ fn decoder(log: &Path, facts: &mut Facts) -> Box<dyn Decoder> {
 }
 
 /// A message's time and key, for an event that a later record completes.
-type Place = (Option<Time>, u64);
+type Place = (Option<Time>, Option<u64>);
 
 #[derive(Default)]
 struct Gemini {
@@ -82,7 +92,7 @@ impl Decoder for Gemini {
             return self.bookkeeping(record, prompt, facts);
         }
         facts.extend(self.short_id.take().map(Fact::Session));
-        let place @ (at, key) = (at.text().time(), own_id.text().hash());
+        let place @ (at, key) = (at.text().time(), record_key(own_id));
         let text = text_of(content);
         let is_context = kind.text().is("user") && text.starts_with("<session_context>");
         let goes_on = self.copying.zip(at).is_some_and(|(last, at)| at.since(last) < BURST);
@@ -97,7 +107,7 @@ impl Decoder for Gemini {
                 }
             }
             Some(_) => self.notice(text, facts),
-            None => facts.push(unknown("record", kind)),
+            None => facts.push(unknown(kind)),
         }
     }
 
@@ -129,7 +139,7 @@ impl Gemini {
             facts.extend(for_model.then_some(Fact::TurnBegan));
             facts.push(Fact::Typed);
         } else if !set.exists() {
-            facts.push(Fact::Unknown("record", String::new()));
+            facts.push(Fact::Unknown(Unknown::Record, String::new()));
         }
     }
 
@@ -149,7 +159,7 @@ impl Gemini {
 
     fn response(&mut self, record: Value, place: Place, content: Value, facts: &mut Facts) {
         let [thoughts, calls] = record.fields(["thoughts", "toolCalls"]);
-        let key = Key(place.1);
+        let key = Key(place.1.or(place.0.map(|at| at.0 as u64)).unwrap_or_default());
         // The model's own words are a string. Copies and filler come as parts.
         if content.is_text() && self.messages.get(key).is_none() {
             self.messages.put(key, ());
@@ -170,7 +180,8 @@ impl Gemini {
         let status = status.text().among(&["success", "error", "cancelled"]);
         let had_ended = self.calls.take(&call_id);
         self.calls.put(&call_id, had_ended == Some(true) || status.is_some());
-        let mut unseen = had_ended.is_none().then(|| request(call, facts));
+        let mut unseen =
+            had_ended.is_none().then(|| new_call(TOOLS, call.fields(["id", "name", "args"]), facts).0);
         // Some versions log a call only when it is over, which may be after its turn.
         if let Some(call) = unseen.take_if(|_| !self.is_cancelled || status.is_none()) {
             self.reply = None;
@@ -194,21 +205,6 @@ impl Gemini {
             facts.push(Fact::TurnEnded(Status::Ok, None));
         }
     }
-}
-
-fn request(call: Value, facts: &mut Facts) -> Call {
-    let [call, name, arguments] = call.fields(["id", "name", "args"]);
-    let file = || path(arguments.get("file_path"));
-    let action = match tool_name(name).as_str() {
-        "run_shell_command" => command(arguments.get("command")),
-        "read_file" => file().map(Action::Read),
-        "write_file" | "replace" => file().map(Action::edit),
-        "invoke_agent" => Some(Action::Delegate),
-        "ask_user" => Some(Action::Ask(WaitingFor::Question)),
-        "exit_plan_mode" => Some(Action::Ask(WaitingFor::Approval)),
-        other => plain_tool(name, PLAIN_TOOLS, other.starts_with("mcp_"), facts),
-    };
-    new_call(call, name, action)
 }
 
 fn outcome(call: Value, name: Text, status: &str) -> End {

@@ -9,10 +9,12 @@ mod pi;
 mod qwen;
 #[cfg(test)]
 mod tests;
+mod tools;
 
-use crate::fact::{Action, Call, Claim, Fact};
-use crate::hash::Key;
+use crate::base::hash::Key;
 use crate::json::{Kept, Text, Value};
+use crate::logs::Layout;
+use crate::model::fact::{Fact, PidFile, Unknown};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -20,31 +22,18 @@ pub const AGENTS: &[&Agent] =
     &[&claude::AGENT, &codex::AGENT, &gemini::AGENT, &copilot::AGENT, &qwen::AGENT, &pi::AGENT];
 
 pub struct Agent {
-    /// Its `source` in the output, and its flag.
-    pub name: &'static str,
-    /// The help for that flag.
+    pub layout: Layout,
+    /// The help for its flag.
     pub help: &'static str,
-    /// Its roots under the home directory.
-    pub roots: &'static [&'static str],
-    /// The variable that names another root, and the path from its value to that root.
-    pub variable: (&'static str, &'static str),
-    /// The folders under a root that are looked in, to any depth.
-    pub places: &'static [&'static str],
-    /// Names of folders that hold no log.
-    pub skipped: &'static [&'static str],
-    /// What a file is, from its folder and its name. No other file is opened.
-    pub role: fn(&Path, &str) -> Option<Role>,
     /// A decoder for the log at this path, and what the path alone says.
     pub decoder: fn(&Path, &mut Facts) -> Box<dyn Decoder>,
-    /// Reads a file whose role is `Claim`. Only a `.json` file comes with its content.
-    pub claim: fn(&Path, Option<Value>) -> Option<Claim>,
+    /// Reads a file whose role is `PidFile`. Only a `.json` file comes with its content.
+    pub pid_file: fn(&Path, Option<Value>) -> Option<PidFile>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    Log,
-    /// A file in which a process says which session it runs.
-    Claim,
+/// The agent whose files these are.
+pub fn of(layout: &Layout) -> &'static Agent {
+    AGENTS.iter().find(|agent| agent.layout.agent == layout.agent).unwrap_or(&AGENTS[0])
 }
 
 /// Where a decoder puts what it finds.
@@ -113,26 +102,17 @@ fn key(value: Value) -> Option<Key> {
     value.is_text().then(|| value.text().key())
 }
 
+/// A record's key, from its own id.
+fn record_key(id: Value) -> Option<u64> {
+    Some(id.text()).filter(|id| !id.is_empty()).map(Text::hash)
+}
+
 fn path(value: Value) -> Option<String> {
     value.text().keep(Kept::Path)
 }
 
 fn tool_name(value: Value) -> String {
     value.text().keep(Kept::Name).unwrap_or_else(|| "tool".into())
-}
-
-fn command(value: Value) -> Option<Action> {
-    patch::left_out(value.text()).map(Action::command)
-}
-
-fn new_call(call: Value, name: Value, action: Option<Action>) -> Call {
-    Call::new(id(call).unwrap_or_default(), tool_name(name), action.unwrap_or(Action::Other))
-}
-
-/// For a tool that neither runs a command nor touches a file: it has no action, and is counted unless it is known.
-fn plain_tool(name: Value, known: &[&'static str], is_mcp: bool, facts: &mut Facts) -> Option<Action> {
-    facts.extend((!is_mcp && name.text().among(known).is_none()).then(|| unknown("tool", name)));
-    None
 }
 
 /// A message's content is a string, or blocks of which the first has the text.
@@ -153,8 +133,9 @@ fn millis(count: Option<i64>) -> Option<Duration> {
     Some(Duration::from_millis(count?.try_into().ok()?))
 }
 
-fn unknown(what: &'static str, name: Value) -> Fact {
-    Fact::Unknown(what, name.text().keep(Kept::Name).unwrap_or_default())
+/// For a record whose type the decoder does not know.
+fn unknown(name: Value) -> Fact {
+    Fact::Unknown(Unknown::Record, name.text().keep(Kept::Name).unwrap_or_default())
 }
 
 fn tokens_dropped(before: Value, after: Value) -> Option<i64> {

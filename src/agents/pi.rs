@@ -1,25 +1,28 @@
 //! pi: a header, then one record per message.
 
+use super::tools::{Tool, Tools, new_call};
 use super::{
-    Agent, Counter, Decoder, Facts, Role, command, http_status, id, last_line, millis, new_call, path,
-    plain_tool, stem, unknown,
+    Agent, Counter, Decoder, Facts, http_status, id, last_line, millis, path, record_key, stem, unknown,
 };
-use crate::fact::{Action, Change, ChangeKind, End, Fact, Status};
-use crate::hash;
+use crate::base::hash;
+use crate::base::time::Time;
 use crate::json::{Text, Value};
-use crate::time::Time;
+use crate::logs::{Layout, Role};
+use crate::model::fact::{Change, ChangeKind, End, Fact, Status};
 use std::path::Path;
 
 pub const AGENT: Agent = Agent {
-    name: "pi",
+    layout: Layout {
+        agent: "pi",
+        roots: &[".pi/agent"],
+        variable: ("PI_CODING_AGENT_DIR", ""),
+        places: &["sessions"],
+        skipped: &[],
+        role: |_, name| name.ends_with(".jsonl").then_some(Role::Log),
+    },
     help: "only pi",
-    roots: &[".pi/agent"],
-    variable: ("PI_CODING_AGENT_DIR", ""),
-    places: &["sessions"],
-    skipped: &[],
-    role: |_, name| name.ends_with(".jsonl").then_some(Role::Log),
     decoder,
-    claim: |_, _| None,
+    pid_file: |_, _| None,
 };
 
 /// Only the first three are looked into.
@@ -31,7 +34,13 @@ const RECORDS: &[&str] = &[
 ];
 const ROLES: &[&str] = &["assistant", "toolResult", "user", "bashExecution", "system", "custom"];
 const SHELLS: &[&str] = &["bash", "powershell"];
-const PLAIN_TOOLS: &[&str] = &["find", "grep", "ls", "tool_search"];
+#[rustfmt::skip]
+const TOOLS: Tools = &[
+    (Tool::Command, &["bash", "powershell"]),
+    (Tool::Read("path"), &["read"]),
+    (Tool::Edit("path"), &["write", "edit"]),
+    (Tool::Plain, &["find", "grep", "ls", "tool_search"]),
+];
 
 fn decoder(log: &Path, facts: &mut Facts) -> Box<dyn Decoder> {
     facts.extend(stem(log).split_once('_').map(|(_time, session)| Fact::Session(session.into())));
@@ -55,7 +64,7 @@ impl Decoder for Pi {
             return;
         }
         // An id has only eight digits.
-        facts.push(Fact::Record { at, key: hash::mix(own_id.text().hash(), stamp.text().hash()) });
+        facts.push(Fact::Record { at, key: record_key(own_id).map(|id| hash::mix(id, stamp.text().hash())) });
         match kind.text().among(RECORDS) {
             Some("message") => self.message(message, facts),
             Some("session") => {
@@ -66,7 +75,7 @@ impl Decoder for Pi {
             }
             Some("compaction") => facts.push(Fact::Compacted { tokens_dropped: None }),
             Some(_) => {}
-            None => facts.push(unknown("record", kind)),
+            None => facts.push(unknown(kind)),
         }
     }
 }
@@ -83,7 +92,7 @@ impl Pi {
             }
             Some("bashExecution") => facts.push(Fact::Typed),
             Some(_) => {}
-            None => facts.push(unknown("record", role)),
+            None => facts.push(unknown(role)),
         }
     }
 
@@ -110,15 +119,8 @@ impl Pi {
 }
 
 fn call(block: Value, facts: &mut Facts) {
-    let [call, name, arguments] = block.fields(["id", "name", "arguments"]);
-    let file = || path(arguments.get("path"));
-    let action = match name.text().among(&["read", "write", "edit"]) {
-        Some("read") => file().map(Action::Read),
-        Some(_) => file().map(Action::edit),
-        None if name.text().among(SHELLS).is_some() => command(arguments.get("command")),
-        None => plain_tool(name, PLAIN_TOOLS, name.text().starts_with("mcp__"), facts),
-    };
-    facts.push(Fact::CallBegan(new_call(call, name, action)));
+    let (call, _) = new_call(TOOLS, block.fields(["id", "name", "arguments"]), facts);
+    facts.push(Fact::CallBegan(call));
 }
 
 fn result(message: Value, facts: &mut Facts) {

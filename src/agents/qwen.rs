@@ -1,35 +1,48 @@
 //! Qwen Code: a log per session and per subagent, and the file in which its terminal UI leaves its pid.
 
 use super::gemini::{edited, trailer};
+use super::tools::{Tool, Tools, new_call};
 use super::{
-    Agent, Companion, Decoder, Facts, Repeated, Role, command, id, key, millis, new_call, path, plain_tool,
-    stem, tokens_dropped, tool_name, unknown,
+    Agent, Companion, Decoder, Facts, Repeated, id, key, millis, path, record_key, stem, tokens_dropped,
+    tool_name, unknown,
 };
-use crate::fact::{Action, Claim, End, Fact, Status, Subagent, WaitingFor};
+use crate::base::time::Time;
 use crate::json::{Kept, Text, Value};
-use crate::time::Time;
+use crate::logs::{Layout, Role};
+use crate::model::fact::{End, Fact, PidFile, Status, Subagent};
 use std::path::{Path, PathBuf};
 
 pub const AGENT: Agent = Agent {
-    name: "qwen",
+    layout: Layout {
+        agent: "qwen",
+        roots: &[".qwen"],
+        variable: ("QWEN_HOME", ""),
+        // Never `sessions`: its files hold a token.
+        places: &["projects"],
+        skipped: &["memory"],
+        role,
+    },
     help: "only Qwen Code",
-    roots: &[".qwen"],
-    variable: ("QWEN_HOME", ""),
-    // Never `sessions`: its files hold a token.
-    places: &["projects"],
-    skipped: &["memory"],
-    role,
     decoder,
-    claim,
+    pid_file,
 };
 
 #[rustfmt::skip]
-const PLAIN_TOOLS: &[&str] = &[
-    "cron_create", "cron_delete", "cron_list", "enter_plan_mode", "enter_worktree", "exit_worktree", "get_goal",
-    "glob", "grep_search", "list_agents", "list_directory", "loop_wakeup", "lsp", "propose_goal",
-    "read_mcp_resource", "report_findings", "save_memory", "send_message", "skill", "structured_output",
-    "task_create", "task_list", "task_stop", "task_update", "todo_write", "tool_search", "update_goal", "web_fetch",
-    "web_search",
+const TOOLS: Tools = &[
+    (Tool::Command, &["run_shell_command", "monitor"]),
+    (Tool::Read("file_path"), &["read_file"]),
+    (Tool::Edit("file_path"), &["write_file", "edit"]),
+    (Tool::Edit("notebook_path"), &["notebook_edit"]),
+    (Tool::Subagent, &["agent", "workflow"]),
+    (Tool::Question, &["ask_user_question"]),
+    (Tool::Plan, &["exit_plan_mode"]),
+    (Tool::Plain, &[
+        "cron_create", "cron_delete", "cron_list", "enter_plan_mode", "enter_worktree", "exit_worktree",
+        "get_goal", "glob", "grep_search", "list_agents", "list_directory", "loop_wakeup", "lsp",
+        "propose_goal", "read_mcp_resource", "report_findings", "save_memory", "send_message", "skill",
+        "structured_output", "task_create", "task_list", "task_stop", "task_update", "todo_write",
+        "tool_search", "update_goal", "web_fetch", "web_search",
+    ]),
 ];
 
 fn holds_subagents(folder: &Path) -> bool {
@@ -41,20 +54,20 @@ fn role(folder: &Path, name: &str) -> Option<Role> {
     if name.ends_with(".jsonl") {
         (in_chats || holds_subagents(folder)).then_some(Role::Log)
     } else {
-        (in_chats && name.ends_with(".runtime.json")).then_some(Role::Claim)
+        (in_chats && name.ends_with(".runtime.json")).then_some(Role::PidFile)
     }
 }
 
-fn claim(_: &Path, content: Option<Value>) -> Option<Claim> {
+fn pid_file(_: &Path, content: Option<Value>) -> Option<PidFile> {
     let [pid, session, cwd, host, started] =
         content?.fields(["pid", "session_id", "work_dir", "hostname", "started_at"]);
-    Some(Claim {
+    Some(PidFile {
         session: id(session)?,
         cwd: path(cwd),
         pid: pid.int()?.try_into().ok()?,
         written: started.int().and_then(|seconds| Time::from_millis(seconds.checked_mul(1000)?)),
         host: id(host),
-        ..Claim::default()
+        ..PidFile::default()
     })
 }
 
@@ -78,9 +91,12 @@ struct Qwen {
 
 impl Decoder for Qwen {
     fn record(&mut self, record: Value, facts: &mut Facts) {
-        let [kind, uuid, at, cwd, version, message] =
-            record.hot_fields(["type", "uuid", "timestamp", "cwd", "version", "message"]);
-        facts.push(Fact::Record { at: at.text().time(), key: uuid.text().hash() });
+        let [kind, uuid, at, cwd, version, message, fork] =
+            record.hot_fields(["type", "uuid", "timestamp", "cwd", "version", "message", "forkedFrom"]);
+        facts.push(Fact::Record { at: at.text().time(), key: record_key(uuid) });
+        if fork.exists() {
+            facts.push(Fact::Copied);
+        }
         facts.extend(self.cwd.changed(cwd, Kept::Path).map(Fact::Directory));
         facts.extend(self.version.changed(version, Kept::Name).map(Fact::Version));
         let parts = message.get("parts");
@@ -94,7 +110,7 @@ impl Decoder for Qwen {
                 facts.push(Fact::TurnBegan);
                 facts.extend(is_typed.then_some(Fact::Typed));
             }
-            None => facts.push(unknown("record", kind)),
+            None => facts.push(unknown(kind)),
         }
         self.failing = None;
     }
@@ -164,19 +180,8 @@ fn assistant(parts: Value, facts: &mut Facts) {
 }
 
 fn call(request: Value, facts: &mut Facts) {
-    let [call, name, arguments] = request.fields(["id", "name", "args"]);
-    let file = |field| path(arguments.get(field));
-    let action = match tool_name(name).as_str() {
-        "run_shell_command" | "monitor" => command(arguments.get("command")),
-        "read_file" => file("file_path").map(Action::Read),
-        "write_file" | "edit" => file("file_path").map(Action::edit),
-        "notebook_edit" => file("notebook_path").map(Action::edit),
-        "agent" | "workflow" => Some(Action::Delegate),
-        "ask_user_question" => Some(Action::Ask(WaitingFor::Question)),
-        "exit_plan_mode" => Some(Action::Ask(WaitingFor::Approval)),
-        other => plain_tool(name, PLAIN_TOOLS, other.starts_with("mcp__"), facts),
-    };
-    facts.push(Fact::CallBegan(new_call(call, name, action)));
+    let (call, _) = new_call(TOOLS, request.fields(["id", "name", "args"]), facts);
+    facts.push(Fact::CallBegan(call));
 }
 
 /// A subagent's results have no status, so there the response tells.

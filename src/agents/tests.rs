@@ -1,10 +1,12 @@
 //! Cases that the recordings do not hold.
 
-use super::{Agent, Role, copilot, gemini, pi, qwen};
-use crate::event::{Event, Outcome, What};
+use super::{Agent, copilot, gemini, pi, qwen};
+use crate::base::time::Time;
 use crate::json::{Piece, Scanner};
+use crate::logs::Role;
+use crate::model::event::{Event, Outcome, What};
 use crate::session::Demand;
-use crate::time::Time;
+use crate::view::words::of_event;
 use crate::watch::Transcript;
 use std::path::Path;
 
@@ -13,12 +15,14 @@ fn describe(event: Event) -> Option<String> {
         let code = outcome.exit_code.map(|code| format!(" {code}")).unwrap_or_default();
         format!("{}{code}", outcome.status.map_or("ended", |status| status.name()))
     };
+    let text = of_event(&event.what).into_owned();
     let words = match event.what {
         What::TurnStart { typed } => if typed { "typed" } else { "turn" }.into(),
         What::TurnEnd { status, .. } => format!("turn {}", status.name()),
-        What::CommandStart(call) => format!("$ {}", call.label()),
-        What::CommandEnd { call, outcome } => format!("{}: {}", call.label(), verdict(outcome)),
-        What::ToolEnd { failure, outcome, .. } => format!("{}: {}", failure?, verdict(outcome)),
+        What::CommandStart(_) => format!("$ {text}"),
+        What::CommandEnd { outcome, .. } | What::ToolEnd { failure: Some(_), outcome, .. } => {
+            format!("{text}: {}", verdict(outcome))
+        }
         What::FileChange(change) => {
             let from = change.moved_from.map(|from| format!(" from {from}")).unwrap_or_default();
             format!("wrote {}{from}", change.path)
@@ -58,18 +62,18 @@ fn only_logs_and_claims_have_a_role() {
         (&gemini::AGENT, "tmp/api/chats/parent/child.jsonl", Some(Role::Log)),
         (&gemini::AGENT, "tmp/api/logs.json", None),
         (&gemini::AGENT, "tmp/api/logs/session-1.jsonl", None),
-        (&copilot::AGENT, "session-state/s/inuse.32.lock", Some(Role::Claim)),
+        (&copilot::AGENT, "session-state/s/inuse.32.lock", Some(Role::PidFile)),
         (&copilot::AGENT, "session-state/s/inuse.me.lock", None),
         (&copilot::AGENT, "session-state/s/workspace.yaml", None),
-        (&qwen::AGENT, "projects/api/chats/s.runtime.json", Some(Role::Claim)),
+        (&qwen::AGENT, "projects/api/chats/s.runtime.json", Some(Role::PidFile)),
         (&qwen::AGENT, "projects/api/subagents/s/agent-a.jsonl", Some(Role::Log)),
         (&qwen::AGENT, "projects/api/usage_record.jsonl", None),
         (&qwen::AGENT, "sessions/54.json", None),
     ] {
         let (folder, name) = file.rsplit_once('/').unwrap();
-        assert_eq!((agent.role)(Path::new(folder), name), role, "{file}");
+        assert_eq!((agent.layout.role)(Path::new(folder), name), role, "{file}");
     }
-    assert_eq!(qwen::AGENT.places, ["projects"], "the files in sessions/ hold a token");
+    assert_eq!(qwen::AGENT.layout.places, ["projects"], "the files in sessions/ hold a token");
 }
 
 const GEMINI_LOG: &str = "tmp/api/chats/session-2027-01-02T16-00-0a1b2c3d.jsonl";

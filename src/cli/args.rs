@@ -1,7 +1,7 @@
 //! Sorts the command line into a command, flags and words. It asks nothing of the machine.
 
 use super::flags::{COMMANDS, Command, flags};
-use crate::failure::Failure;
+use crate::base::failure::Failure;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
@@ -36,7 +36,7 @@ impl Args {
                 // From here on the arguments are the worker's.
                 words.extend([argument].into_iter().chain(&mut line));
             } else if let Some(spelling) = text.strip_prefix("--").or(short(&text)) {
-                add(flag(spelling, &mut line)?, &mut given)?;
+                add(flag(spelling, crate::sys::after_equals(&argument), &mut line)?, &mut given)?;
             } else if command.is_some() {
                 words.push(argument);
             } else {
@@ -130,10 +130,10 @@ fn command_named(word: &str) -> Result<Command, Failure> {
 /// Reads `name`, `name VALUE` or `name=VALUE`.
 fn flag(
     spelling: &str,
+    attached: Option<&OsStr>,
     line: &mut impl Iterator<Item = OsString>,
 ) -> Result<(&'static str, OsString), Failure> {
-    let (name, attached) =
-        spelling.split_once('=').map_or((spelling, None), |(name, value)| (name, Some(value)));
+    let name = spelling.split('=').next().unwrap_or(spelling);
     let unknown = || Failure::usage(format!("unknown flag --{name}; `agentwatch --help` lists the flags"));
     let flag = flags().find(|flag| flag.name == name).ok_or_else(unknown)?;
     let value = match (flag.value, attached) {
@@ -149,7 +149,7 @@ fn flag(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Random;
+    use crate::base::random::Random;
 
     fn parse(line: &str) -> String {
         match Args::parse(line.split(' ').map(OsString::from)) {

@@ -1,19 +1,20 @@
 //! `agentwatch check`: the verdict on one worker, or the board of a folder.
 
 use super::{Args, flags};
-use crate::failure::{Exit, Failure, print};
+use crate::base::failure::{Exit, Failure};
+use crate::base::terminal::{harmless, note};
 use crate::json::write::Object;
-use crate::terminal::{harmless, note};
+use crate::view::print;
 use crate::worker::evidence::gather;
 use crate::worker::folder::{self, Files};
-use crate::worker::verdict::{Kind, is_digits};
+use crate::worker::verdict::{WorkerKind, is_digits};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 const FORMS: &str = "give LOGDIR [NAME…], or NAME PID LOG KIND EXIT_FILE";
 
 pub fn run(args: &Args) -> Exit {
-    let kind_of = |word: &OsStr| Kind::from_name(word.to_str()?);
+    let kind_of = |word: &OsStr| WorkerKind::from_name(word.to_str()?);
     let passed = match args.words.as_slice() {
         [name, pid, log, kind, exit] if is_digits(&pid.to_string_lossy()) || kind_of(kind).is_some() => {
             let unknown = || format!("KIND cannot be '{}': give {}", kind.display(), kinds());
@@ -42,7 +43,7 @@ fn kinds() -> String {
 }
 
 fn board(args: &Args, folder: &Path, chosen: &[OsString]) -> Result<bool, Failure> {
-    let kind = args.parsed("kind", &kinds(), Kind::from_name)?;
+    let kind = args.parsed("kind", &kinds(), WorkerKind::from_name)?;
     let shown = folder.display();
     let all = folder::names(folder)
         .map_err(|error| Failure::usage(format!("cannot read the folder '{shown}': {error}; {FORMS}")))?;
@@ -65,7 +66,7 @@ fn report(
     name: &OsStr,
     pid: String,
     files: &Files,
-    kind: Option<Kind>,
+    kind: Option<WorkerKind>,
 ) -> Result<bool, Failure> {
     let (evidence, remark) = gather(pid, files, kind);
     let (verdict, name) = (evidence.verdict(), name.to_string_lossy());

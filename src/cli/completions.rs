@@ -3,24 +3,25 @@
 //! Each script finds the command as the parser does: it is the first word that is neither a flag nor a flag's value.
 
 use super::Args;
-use super::flags::{COMMANDS, Command, Flag, Offer, Usage, flags};
-use crate::failure::{Exit, Failure, print};
+use super::flags::{COMMANDS, Command, Flag, Offer, SHELLS, Usage, flags};
+use crate::base::failure::{Exit, Failure};
+use crate::view::print;
 use std::collections::BTreeSet;
-
-type Script = fn() -> String;
-
-const SHELLS: &[(&str, Script)] = &[("bash", bash), ("zsh", zsh), ("fish", fish)];
-
-pub fn shells() -> Vec<&'static str> {
-    SHELLS.iter().map(|&(name, _)| name).collect()
-}
 
 pub fn run(args: &Args) -> Exit {
     args.at_most(1)?;
-    let shell = SHELLS.iter().find(|(name, _)| args.words.first().is_some_and(|word| word == name));
-    let unknown =
-        || Failure::usage(format!("completions needs a shell: give one of {}", shells().join(", ")));
-    print(&shell.ok_or_else(unknown)?.1()).map(|()| 0)
+    let script = match args.words.first().and_then(|word| word.to_str()) {
+        Some("bash") => bash(),
+        Some("zsh") => zsh(),
+        Some("fish") => fish(),
+        _ => {
+            return Err(Failure::usage(format!(
+                "completions needs a shell: give one of {}",
+                SHELLS.join(", ")
+            )));
+        }
+    };
+    print(&script).map(|()| 0)
 }
 
 fn takes_value(flag: &Flag) -> bool {
@@ -28,8 +29,8 @@ fn takes_value(flag: &Flag) -> bool {
 }
 
 fn value_flags(separator: &str) -> String {
-    let mut names = BTreeSet::new();
-    names.extend(flags().filter(takes_value).map(|flag| format!("--{}", flag.name)));
+    let names: BTreeSet<String> =
+        flags().filter(takes_value).map(|flag| format!("--{}", flag.name)).collect();
     Vec::from_iter(names).join(separator)
 }
 

@@ -1,15 +1,15 @@
 //! `agentwatch events [tail] [SESSION]`
 
 use super::{Args, options, stream};
-use crate::event::Kind;
-use crate::failure::{Exit, Failure};
-use crate::logs::{self, Problem};
+use crate::base::failure::{Exit, Failure};
+use crate::base::terminal::note;
+use crate::base::time::Time;
+use crate::logs;
+use crate::model::event::EventKind;
+use crate::model::problem::Problem;
 use crate::sys;
-use crate::terminal::note;
-use crate::time::Time;
-use crate::view::{Form, notes};
+use crate::view::{Form, Printer, notes};
 use crate::watch::{Plan, States, find_sessions};
-use std::sync::Arc;
 
 const MOST_CANDIDATES: usize = 10;
 
@@ -18,17 +18,18 @@ pub fn run(args: &Args) -> Exit {
     args.at_most(usize::from(follow) + 1)?;
     let now = Time::now();
     let mut plan = options::plan(args, follow, now)?;
-    let kinds = options::kinds(args, "kind", Kind::ALL, Kind::name)?.unwrap_or(Kind::ALL.into());
+    let kinds =
+        options::kinds(args, "kind", EventKind::ALL, EventKind::name)?.unwrap_or(EventKind::ALL.into());
     if args.has("ports") && !follow {
         return Err(Failure::usage("--ports needs `events tail`: ports are in no log"));
     }
-    if follow && !args.has("ports") && kinds.iter().all(|&kind| kind >= Kind::PortExposed) {
+    if follow && !args.has("ports") && kinds.iter().all(|kind| kind.is_port()) {
         note("those kinds come only with --ports");
     }
     if args.has("ports") && !sys::LISTS_PORTS {
         note("--ports works only on Linux; no port will be reported");
     }
-    if !follow && kinds.iter().all(|&kind| kind >= Kind::StateChange) {
+    if !follow && kinds.iter().all(|kind| kind.is_observed()) {
         note("those kinds are in no log; `events tail` gives them");
     }
     if let Some(part) = args.words.get(usize::from(follow)) {
@@ -37,22 +38,24 @@ pub fn run(args: &Args) -> Exit {
         }
         select(&part.to_string_lossy(), &mut plan)?;
     }
-    if follow && kinds.iter().any(|&kind| kind >= Kind::StateChange) {
-        (plan.states, plan.ports) = (States::All, args.has("ports"));
+    if follow && kinds.iter().any(|kind| kind.is_observed()) {
+        plan.states = States::All;
+        plan.ports = args.has("ports");
     }
-    plan.demand.line_counts = kinds.contains(&Kind::FileChange);
-    plan.demand.takes = Arc::new(move |what| kinds.contains(&what.kind()));
+    plan.demand.line_counts = kinds.contains(&EventKind::FileChange);
+    plan.demand.successes = true;
+    plan.demand.kinds = kinds.into_iter().collect();
     let form = match (args.has("redis"), args.has("json")) {
         (true, _) => Form::Redis,
         (_, true) => Form::EventJson,
         _ => Form::EventText,
     };
-    stream::run(args, plan, form, now)
+    stream::run(args, plan, Printer::new(form, None, options::style(args)), now)
 }
 
 /// Narrows the plan to the one session whose id is, or contains, `part`.
 fn select(part: &str, plan: &mut Plan) -> Result<(), Failure> {
-    let (logs, mut problems) = logs::list(&plan.roots, Time::MIN);
+    let (logs, mut problems) = logs::list(&plan.roots, Time::default());
     let mut sessions = find_sessions(logs, part);
     if sessions.is_empty() {
         // It may be there all the same, compressed or behind a link.
@@ -76,6 +79,7 @@ fn select(part: &str, plan: &mut Plan) -> Result<(), Failure> {
         ))
     };
     let (session, files) = sessions.remove_entry(part).or(sessions.pop_first()).ok_or_else(unknown)?;
-    (plan.selection.session, plan.replay.files) = (Some(session), Some(files));
+    plan.selection.session = Some(session);
+    plan.window.files = Some(files);
     Ok(())
 }

@@ -1,12 +1,11 @@
 //! `agentwatch`
 
 use super::{Args, options, stream};
-use crate::failure::Exit;
-use crate::time::Time;
-use crate::view::Form;
+use crate::base::failure::Exit;
+use crate::base::time::Time;
 use crate::view::feed::Mark;
+use crate::view::{Form, Printer};
 use crate::watch::States;
-use std::sync::Arc;
 
 pub fn run(args: &Args) -> Exit {
     args.at_most(0)?;
@@ -21,6 +20,7 @@ pub fn run(args: &Args) -> Exit {
         (true, false) if !plan.has_cursor => States::OfThoseRead,
         _ => States::None,
     };
-    plan.demand.takes = Arc::new(move |what| Mark::of(what).is_some_and(|mark| marks.contains(&mark)));
-    stream::run(args, plan, if args.has("json") { Form::FeedJson } else { Form::FeedText }, now)
+    plan.demand.kinds = marks.iter().flat_map(|mark| mark.kinds()).copied().collect();
+    let form = if args.has("json") { Form::FeedJson } else { Form::FeedText };
+    stream::run(args, plan, Printer::new(form, Some(marks), options::style(args)), now)
 }

@@ -1,11 +1,14 @@
 //! Every command and flag, described once. Parsing, help and completions all walk these tables.
 
-use super::{completions, help};
+use super::manual;
 use crate::agents::AGENTS;
+use crate::model::event;
 use crate::view::feed::Mark;
-use crate::{event, worker::verdict};
+use crate::worker::verdict;
 use Command::*;
 use Offer::*;
+
+pub const SHELLS: [&str; 3] = ["bash", "zsh", "fish"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Command {
@@ -66,10 +69,10 @@ pub const COMMANDS: &[Usage] = &[
     Usage { command: Preflight, word: "preflight", offer: Nothing, page: "workers", forms: &[
         ("", "is it the network or the credential"),
     ] },
-    Usage { command: Completions, word: "completions", offer: OneOf(completions::shells), page: "", forms: &[
+    Usage { command: Completions, word: "completions", offer: OneOf(|| SHELLS.into()), page: "", forms: &[
         ("bash|zsh|fish", "print a shell's completion script"),
     ] },
-    Usage { command: Help, word: "help", offer: OneOf(help::topics), page: "", forms: &[
+    Usage { command: Help, word: "help", offer: OneOf(manual::topics), page: "", forms: &[
         ("[TOPIC]", "the manual"),
     ] },
 ];
@@ -100,7 +103,7 @@ impl Flag {
 }
 
 pub fn worker_kinds() -> Vec<&'static str> {
-    verdict::Kind::ALL.iter().map(|kind| kind.name()).collect()
+    verdict::WorkerKind::ALL.iter().map(|kind| kind.name()).collect()
 }
 
 const ALL: &[Command] = &[Feed, Events, Status, Doctor, Launch, Check, Preflight, Completions, Help];
@@ -117,7 +120,7 @@ const FLAGS: &[Flag] = &[
         .offering(ListOf(|| Mark::ALL.iter().map(|mark| mark.name()).collect())),
     flag("reads", "", &[Feed], "also show file reads"),
     flag("kind", "KINDS", &[Events], "only these kinds of event, with commas")
-        .offering(ListOf(|| event::Kind::ALL.iter().map(|kind| kind.name()).collect())),
+        .offering(ListOf(|| event::EventKind::ALL.iter().map(|kind| kind.name()).collect())),
     flag("project", "NAME", VIEWS, "only projects whose path contains NAME; . is the current directory"),
     flag("session", "ID", VIEWS, "only sessions whose id contains ID"),
     flag("json", "", &[Feed, Events, Status, Check], "one JSON object per line"),
@@ -147,7 +150,7 @@ const FLAGS: &[Flag] = &[
 
 /// The table above, and a flag per agent.
 pub fn flags() -> impl Iterator<Item = Flag> {
-    let agents = AGENTS.iter().map(|agent| flag(agent.name, "", READERS, agent.help));
+    let agents = AGENTS.iter().map(|agent| flag(agent.layout.agent, "", READERS, agent.help));
     let (general, own) =
         (FLAGS.iter().filter(|it| it.commands == ALL), FLAGS.iter().filter(|it| it.commands != ALL));
     own.copied().chain(agents).chain(general.copied())

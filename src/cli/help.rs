@@ -2,35 +2,9 @@
 
 use super::Args;
 use super::flags::{COMMANDS, Command, flags};
-use crate::failure::{Exit, Failure, print};
-
-struct Page {
-    topic: &'static str,
-    summary: &'static str,
-    text: &'static str,
-}
-
-macro_rules! page {
-    ($topic:literal, $summary:literal) => {
-        Page { topic: $topic, summary: $summary, text: include_str!(concat!("../manual/", $topic, ".md")) }
-    };
-}
-
-#[rustfmt::skip]
-const PAGES: &[Page] = &[
-    page!("agents", "where each agent keeps its logs, and what they cannot tell"),
-    page!("changes", "upgrading, and what stays the same between releases"),
-    page!("events", "the events' schema, --cursor, --redis, and recipes"),
-    page!("feed", "the marks and flags, following, limits and exit codes"),
-    page!("performance", "measured figures, and how they were measured"),
-    page!("privacy", "what is opened, kept and masked, and how to verify it"),
-    page!("status", "the states and their evidence, the ? line, doctor, and recipes"),
-    page!("workers", "launch, check and preflight, and the GitHub Action"),
-];
-
-pub fn topics() -> Vec<&'static str> {
-    PAGES.iter().map(|page| page.topic).collect()
-}
+use super::manual::{PAGES, Page, topics};
+use crate::base::failure::{Exit, Failure};
+use crate::view::print;
 
 pub fn run(args: &Args) -> Exit {
     args.at_most(1)?;

@@ -1,7 +1,7 @@
 //! `agentwatch launch`: start a background worker.
 
 use super::Args;
-use crate::failure::{Exit, Failure};
+use crate::base::failure::{Exit, Failure};
 
 #[cfg(unix)]
 pub fn run(args: &Args) -> Exit {
@@ -18,7 +18,7 @@ pub fn run(args: &Args) -> Exit {
     let pid = launch(folder, &files, program, arguments)
         .map_err(|error| Failure::usage(format!("{name} was not launched: {error}")))?;
     let line = format!("LAUNCHED {name} pid={pid} log={}", files.log.display());
-    crate::failure::print(&format!("{}\n", crate::terminal::harmless(&line))).map(|()| 0)
+    crate::view::print(&format!("{}\n", crate::base::terminal::harmless(&line))).map(|()| 0)
 }
 
 #[cfg(not(unix))]

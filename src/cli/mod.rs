@@ -9,6 +9,7 @@ mod feed;
 pub mod flags;
 mod help;
 mod launch;
+mod manual;
 mod options;
 mod preflight;
 mod status;
@@ -17,7 +18,8 @@ mod when;
 
 pub use args::Args;
 
-use crate::failure::{Exit, print};
+use crate::base::failure::Exit;
+use crate::view::print;
 use flags::Command;
 
 /// Takes the program's name first.

@@ -2,12 +2,12 @@
 
 use super::{Args, when};
 use crate::agents::AGENTS;
-use crate::failure::Failure;
-use crate::logs::{self, Root};
+use crate::base::failure::Failure;
+use crate::base::time::Time;
+use crate::logs::Root;
 use crate::session::Demand;
-use crate::time::Time;
 use crate::view::Style;
-use crate::watch::{Plan, Project, Replay, Selection, States};
+use crate::watch::{Plan, Project, Selection, States, Window};
 use std::env::var_os;
 use std::ffi::OsString;
 use std::io::IsTerminal;
@@ -31,12 +31,12 @@ pub fn plan(args: &Args, follow: bool, now: Time) -> Result<Plan, Failure> {
     };
     let session = args.parsed("session", "a part of a session's id", |part| Some(part.into()))?;
     Ok(Plan {
-        replay: Replay { since: since(args, now)?, files: None },
+        window: Window { since: since(args, now)?, files: None },
         selection: Selection { project: args.parsed("project", "a part of a path, or .", project)?, session },
         interval: seconds("interval", 0.001, 0.05)?,
         stale: seconds("stale", 0.0, 900.0)?,
         roots: roots(args)?,
-        demand: Demand { raw: args.has("raw"), ..Demand::nothing() },
+        demand: Demand { raw: args.has("raw"), ..Demand::default() },
         states: States::None,
         follow,
         has_cursor: args.has("cursor"),
@@ -56,10 +56,11 @@ pub fn roots(args: &Args) -> Result<Vec<Root>, Failure> {
         None => variable(if cfg!(windows) { "USERPROFILE" } else { "HOME" }),
     };
     let home = home.map(PathBuf::from);
-    let takes_all = !AGENTS.iter().any(|agent| args.has(agent.name));
-    let roots = AGENTS.iter().filter(|agent| takes_all || args.has(agent.name)).flat_map(|agent| {
-        let own = given.is_none().then(|| variable(agent.variable.0)).flatten();
-        logs::roots(agent, home.as_deref(), own.map(PathBuf::from))
+    let layouts = || AGENTS.iter().map(|agent| &agent.layout);
+    let takes_all = !layouts().any(|layout| args.has(layout.agent));
+    let roots = layouts().filter(|layout| takes_all || args.has(layout.agent)).flat_map(|layout| {
+        let own = given.is_none().then(|| variable(layout.variable.0)).flatten();
+        layout.roots(home.as_deref(), own.map(PathBuf::from))
     });
     let roots = Some(roots.collect::<Vec<_>>()).filter(|roots| !roots.is_empty());
     roots.ok_or(Failure::usage("HOME is not set, so there is nowhere to look: give --home DIR"))
@@ -97,7 +98,7 @@ pub fn kinds<T: Copy>(
 fn project(name: &str) -> Option<Project> {
     if name == "." || name == ".." || name.starts_with("./") || name.starts_with("../") {
         let here = std::env::current_dir().ok()?;
-        return Some(Project::Within(crate::paths::resolve(&here.to_string_lossy(), name.into())));
+        return Some(Project::Within(crate::base::paths::resolve(&here.to_string_lossy(), name.into())));
     }
     Some(Project::Containing(name.trim_end_matches('/').to_lowercase()))
 }

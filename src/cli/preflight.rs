@@ -1,8 +1,9 @@
 //! `agentwatch preflight`: is it the network or the credential.
 
 use super::Args;
-use crate::failure::{Exit, Failure, print};
-use crate::terminal::harmless;
+use crate::base::failure::{Exit, Failure};
+use crate::base::terminal::harmless;
+use crate::view::print;
 use crate::worker::preflight::{Api, Finding, auth, is_host, transport};
 use std::time::Duration;
 

@@ -1,15 +1,15 @@
 //! `agentwatch status`
 
 use super::{Args, options, stream};
-use crate::event::What;
-use crate::failure::{Exit, Failure, print};
+use crate::base::failure::{Exit, Failure};
+use crate::base::terminal::note;
+use crate::base::time::Time;
+use crate::model::event::{Event, EventKind, What};
 use crate::sys::{self, OnInterrupt};
-use crate::terminal::note;
-use crate::time::Time;
+use crate::view::print;
 use crate::view::{self, Screen, board, notes};
 use crate::watch::{Plan, States, Watcher};
 use std::io::IsTerminal;
-use std::sync::Arc;
 use std::time::Duration;
 
 const REDRAW_PERIOD: Duration = Duration::from_millis(200);
@@ -19,8 +19,8 @@ pub fn run(args: &Args) -> Exit {
     let now = Time::now();
     let mut plan = options::plan(args, args.has("watch"), now)?;
     plan.states = States::All;
-    plan.demand.takes = Arc::new(|what| matches!(what, What::StateChange { new_wait: Some(_), .. }));
-    plan.listed_from = plan.replay.since;
+    plan.demand.kinds = [EventKind::StateChange].into_iter().collect();
+    plan.listed_from = plan.window.since;
     let (style, places, interval) = (options::style(args), places(&plan), plan.interval.max(REDRAW_PERIOD));
     let mut watcher = Watcher::new(plan, None, now);
     let (is_json, once) = (args.has("json"), !args.has("watch"));
@@ -34,7 +34,11 @@ pub fn run(args: &Args) -> Exit {
     let (mut problems, mut last) = (Vec::new(), None);
     loop {
         let now = Time::now();
-        if !watcher.step(now).is_empty() && style.bell {
+        let mut changes: Vec<Event> = Vec::new();
+        watcher.step(now, &mut changes)?;
+        if style.bell
+            && changes.iter().any(|it| matches!(it.what, What::StateChange { new_wait: Some(_), .. }))
+        {
             view::ring();
         }
         let rows = watcher.board(now);

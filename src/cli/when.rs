@@ -1,7 +1,7 @@
 //! Moments and lengths of time, as people type them. Dates and clocks are local.
 
+use crate::base::time::{Date, Time};
 use crate::sys;
-use crate::time::{Date, Time};
 use std::time::Duration;
 
 pub const HINT: &str = "30s, 10m, 2h, 3d, 1w, today, yesterday, a time like 09:00 or a date like 2026-08-03";

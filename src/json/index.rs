@@ -1,8 +1,8 @@
 //! Finds the signs of a buffer, 64 bytes at a time: commas and brackets outside strings, and line ends.
 //! Everything else in a record lies between two signs.
 
-use super::masks::{Masks, OverMasks, with_best_kernel};
 use super::{MAX_DEPTH, ends_line};
+use crate::base::masks::{Masks, OverMasks, with_best_kernel};
 use std::ops::Range;
 
 /// Room for signs is made for this many blocks at a time.

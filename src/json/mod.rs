@@ -5,7 +5,6 @@
 
 mod embedded;
 mod index;
-mod masks;
 mod salvage;
 mod scanner;
 #[cfg(test)]
@@ -15,10 +14,15 @@ mod value;
 pub mod write;
 
 pub use embedded::{Field, Token, Tokens};
-pub use masks::first_hit;
-pub use scanner::{Piece, Scanner, ends_line};
+pub use scanner::{Piece, Scanner};
 pub use text::{Kept, Text};
 pub use value::Value;
 
 /// A record nested deeper than this is skipped.
 pub const MAX_DEPTH: usize = 1024;
+
+/// A NUL ends a line too: a crash leaves runs of them, and JSON never holds one.
+#[inline]
+pub fn ends_line(byte: u8) -> bool {
+    (byte == b'\n') | (byte == 0)
+}

@@ -1,7 +1,6 @@
 //! The strict, slow reader for a line that is not simply one record: it parts glued and torn records.
 
 use super::MAX_DEPTH;
-use super::scanner::is_blank;
 use std::ops::Range;
 
 #[derive(Debug, PartialEq)]
@@ -12,6 +11,11 @@ pub enum Part {
     TooDeep(usize),
     /// The line ends inside what may yet become a record.
     Unfinished,
+}
+
+/// What may stand between records: white space, NULs and the bytes of a byte order mark.
+pub fn is_blank(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || matches!(byte, 0 | 0xef | 0xbb | 0xbf)
 }
 
 /// The part of `line` that starts at `start`. Each part starts where the last ended, so a line takes linear time.

@@ -1,24 +1,14 @@
 //! Parts a buffer into records.
 
+use super::ends_line;
 use super::index::Index;
-use super::salvage::{self, Part};
+use super::salvage::{self, Part, is_blank};
 use super::value::{Record, Value};
 
 pub enum Piece<'a> {
     Record(&'a Value<'a>),
     Damaged,
     TooDeep,
-}
-
-/// A NUL ends a line too: a crash leaves runs of them, and JSON never holds one.
-#[inline]
-pub fn ends_line(byte: u8) -> bool {
-    (byte == b'\n') | (byte == 0)
-}
-
-/// What may stand between records: white space, NULs and the bytes of a byte order mark.
-pub(super) fn is_blank(byte: u8) -> bool {
-    byte.is_ascii_whitespace() || matches!(byte, 0 | 0xef | 0xbb | 0xbf)
 }
 
 /// Holds the index, so that one allocation serves every buffer.

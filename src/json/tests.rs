@@ -1,8 +1,8 @@
 use super::index::Marking;
-use super::masks::{self, OverMasks};
 use super::write::Object;
 use super::*;
-use crate::random::Random;
+use crate::base::masks::{self, OverMasks};
+use crate::base::random::Random;
 
 /// Each piece in short: a record's `n`, `!` for damage and `deep`; then what is left over.
 fn pieces(bytes: &[u8]) -> String {
@@ -194,7 +194,10 @@ fn written_strings_read_back_and_hold_no_control() {
         let text = format!("x{}", random.text(&alphabet, 12));
         let mut line = String::new();
         Object::new(&mut line).field("absent", None::<i64>).field("t", &text).end();
-        assert!(line.starts_with("{\"t\": ") && !line.chars().any(crate::terminal::is_control), "{line}");
+        assert!(
+            line.starts_with("{\"t\": ") && !line.chars().any(crate::base::terminal::is_control),
+            "{line}"
+        );
         let back =
             Scanner::default().document(line.as_bytes(), |record| record.get("t").text().keep(Kept::Command));
         assert_eq!(back, Some(Some(text)));

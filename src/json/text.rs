@@ -1,10 +1,10 @@
 //! A string that stays in the read buffer. It can be compared, searched and counted there;
 //! it has no `Display`, `Debug` or `as_str`, and `keep` is the one way to copy it out.
 
-use crate::hash::{self, Key};
-use crate::search;
-use crate::terminal::plain_prefix;
-use crate::time::Time;
+use crate::base::hash::{self, Key};
+use crate::base::search;
+use crate::base::terminal::plain_prefix;
+use crate::base::time::Time;
 
 /// Everything that may be copied out of a log.
 #[derive(Clone, Copy, PartialEq)]

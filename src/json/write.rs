@@ -1,6 +1,6 @@
 //! Writes flat JSON objects, one a line, in the form that Python's `json.dumps` gives.
 
-use crate::time::Time;
+use crate::base::time::Time;
 use std::fmt::Write;
 
 /// An object being written.
@@ -53,14 +53,14 @@ impl Json for str {
         out.push('"');
         let mut rest = self;
         loop {
-            let plain = crate::terminal::plain_prefix(rest, *b"\"\\#");
+            let plain = crate::base::terminal::plain_prefix(rest, *b"\"\\#");
             out.push_str(&rest[..plain]);
             let mut characters = rest[plain..].chars();
             match characters.next() {
                 None => break,
                 Some('"') => out.push_str("\\\""),
                 Some('\\') => out.push_str("\\\\"),
-                Some('#') if crate::terminal::completes_ci_command(characters.as_str()) => {
+                Some('#') if crate::base::terminal::completes_ci_command(characters.as_str()) => {
                     out.push_str("\\u0023")
                 }
                 Some('\n') => out.push_str("\\n"),
@@ -68,7 +68,7 @@ impl Json for str {
                 Some('\t') => out.push_str("\\t"),
                 Some('\x08') => out.push_str("\\b"),
                 Some('\x0c') => out.push_str("\\f"),
-                Some(other) if crate::terminal::is_control(other) => {
+                Some(other) if crate::base::terminal::is_control(other) => {
                     other.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(out, "\\u{unit:04x}"));
                 }
                 Some(other) => out.push(other),
@@ -86,9 +86,9 @@ impl Json for String {
 }
 
 /// One of the program's own words, which needs no escape.
-pub struct Word(pub &'static str);
+pub struct Literal(pub &'static str);
 
-impl Json for Word {
+impl Json for Literal {
     fn write(&self, out: &mut String) {
         out.extend(["\"", self.0, "\""]);
     }

@@ -1,17 +1,20 @@
 //! Finds files and hands out their records. Nothing here knows what a record means.
 
+pub mod identity;
+mod layout;
 mod listing;
-mod parallel;
 mod reader;
+mod source;
 mod tree;
 
-pub use listing::{Listed, list};
-pub use parallel::{Memory, in_parallel};
-pub use reader::{MAX_RECORD, READ_BUFFER, Reader};
-pub use tree::{Found, Root, Sighting, Tree, roots};
+pub use layout::{Layout, Role, Root};
+pub use listing::{Listed, in_parallel, list, team};
+pub use reader::{READ_BUFFER, Reader};
+pub use source::{Change, Part, Position, Source};
+pub use tree::{Found, Sighting, Tree};
 
+use crate::base::time::Time;
 use crate::sys;
-use crate::time::Time;
 use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -19,15 +22,19 @@ use std::path::{Path, PathBuf};
 /// What can be known of a file without opening it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Stat {
+    /// Stays the same when the file is renamed or linked.
     pub file: u64,
     pub size: u64,
     pub modified: Time,
+    /// Not every file system says.
+    pub born: Option<Time>,
 }
 
 impl Stat {
     fn new(metadata: &Metadata, path: impl FnOnce() -> PathBuf) -> Stat {
         let modified = metadata.modified().map(Time::from).unwrap_or_default();
-        Stat { file: sys::file_id(metadata, path), size: metadata.len(), modified }
+        let born = metadata.created().ok().map(Time::from);
+        Stat { file: sys::file_id(metadata, path), size: metadata.len(), modified, born }
     }
 
     fn of_regular_file(metadata: &Metadata, path: &Path) -> io::Result<Stat> {
@@ -44,16 +51,4 @@ pub fn open(path: &Path) -> io::Result<(File, Stat)> {
     let file = sys::open_plain(path)?;
     let stat = Stat::of_regular_file(&file.metadata()?, path)?;
     Ok((file, stat))
-}
-
-/// Something that hides activity.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Problem {
-    UnreadableLog(String),
-    UnreadableFolder(String),
-    Link,
-    Compressed,
-    Damaged,
-    TooLong,
-    TooDeep,
 }

@@ -1,13 +1,13 @@
 //! The read buffer: the only place where a log's bytes ever are.
 
-use super::Problem;
+use crate::base::hash;
+use crate::base::search;
 use crate::json::{Piece, Scanner, Text, Value, ends_line};
-use crate::{hash, search};
+use crate::model::problem::{MAX_RECORD, Problem};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
-pub const MAX_RECORD: u64 = 256 << 20;
 /// Small enough to stay in the processor's cache between the read and the scan.
 const USUAL_READ: usize = 128 << 10;
 /// How far the buffer widens for a long line, such as one with an image. Until then the rest takes no memory.
@@ -36,9 +36,7 @@ impl Reader {
     pub fn records(&mut self, mut file: &File, range: &mut Range<u64>, each: Each) -> io::Result<()> {
         // The buffer starts with this many bytes from `range.start`.
         let mut held = 0;
-        if range.start > 0 {
-            file.seek(SeekFrom::Start(range.start))?;
-        }
+        file.seek(SeekFrom::Start(range.start))?;
         while !range.is_empty() {
             let room =
                 (range.end - range.start).min((2 * held).clamp(USUAL_READ, READ_BUFFER) as u64) as usize;
@@ -98,7 +96,6 @@ impl Reader {
         let start = offset.saturating_sub(FINGERPRINT);
         file.seek(SeekFrom::Start(start))?;
         let filled = fill(file, &mut self.buffer[..(offset - start) as usize])?;
-        file.rewind()?;
         Ok((hash::of(&self.buffer[..filled]), self.buffer[..filled].last().copied()))
     }
 

@@ -1,9 +1,9 @@
 //! The folders that hold logs. A root may be a link; below one, links are not followed.
 
-use super::{Problem, Stat};
-use crate::agents::{Agent, Role};
+use super::{Layout, Listed, Role, Root, Stat, identity};
+use crate::base::time::{DAY, Time};
+use crate::model::problem::Problem;
 use crate::sys::Hints;
-use crate::time::Time;
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::fs::{self, DirEntry};
@@ -14,30 +14,11 @@ use std::time::Duration;
 /// A folder that changed this recently can change again without its time moving.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 
-#[derive(Clone)]
-pub struct Root {
-    pub agent: &'static Agent,
-    pub path: PathBuf,
-}
-
-/// Where to look for an agent: under the home, and where its variable points.
-pub fn roots(agent: &'static Agent, home: Option<&Path>, variable: Option<PathBuf>) -> Vec<Root> {
-    let usual = home.into_iter().flat_map(|home| agent.roots.iter().map(|root| home.join(root)));
-    let mut bases: Vec<PathBuf> = usual.collect();
-    bases.extend(variable.map(|base| base.join(agent.variable.1)).filter(|base| !bases.contains(base)));
-    bases
-        .iter()
-        .flat_map(|base| agent.places.iter().map(|place| Root { agent, path: base.join(place) }))
-        .collect()
-}
-
 pub struct Found<'a> {
-    pub agent: &'static Agent,
+    pub layout: &'static Layout,
     pub folder: &'a Path,
     pub name: &'a OsStr,
     pub stat: Stat,
-    /// Its folder has been there from the start, but could not be listed until now.
-    pub was_hidden: bool,
 }
 
 pub enum Sighting<'a> {
@@ -47,24 +28,27 @@ pub enum Sighting<'a> {
 }
 
 struct Folder {
-    agent: &'static Agent,
+    layout: &'static Layout,
     path: PathBuf,
     is_root: bool,
+    /// Set if it holds only one session's files.
+    session: Option<u64>,
     /// Its time when it was last listed, if any later change will move that.
     listed: Option<Time>,
-    unreadable: bool,
-    hidden: bool,
+    is_unreadable: bool,
+    /// The number by which the kernel's hints name it.
+    hint: Option<i32>,
 }
 
+#[derive(Default)]
 pub struct Tree {
     folders: Vec<Folder>,
     paths: HashSet<PathBuf>,
     /// The next folder of the sweep.
     next: usize,
-    started: bool,
     /// They say where to look first. Whatever they miss, the sweep finds.
     hints: Option<Hints>,
-    hinted: HashMap<i32, (&'static Agent, PathBuf)>,
+    hinted: HashMap<i32, (&'static Layout, PathBuf)>,
 }
 
 type See<'a> = &'a mut dyn FnMut(Sighting);
@@ -73,62 +57,95 @@ impl Found<'_> {
     pub fn path(&self) -> PathBuf {
         self.folder.join(self.name)
     }
+
+    /// As comparing with `path()`, without building that for each of thousands of logs.
+    pub fn is_at(&self, path: &Path) -> bool {
+        let (path, folder) =
+            (path.as_os_str().as_encoded_bytes(), self.folder.as_os_str().as_encoded_bytes());
+        path.strip_prefix(folder).and_then(|rest| rest.get(1..)) == Some(self.name.as_encoded_bytes())
+    }
+
+    pub fn listed(&self) -> Listed {
+        Listed { layout: self.layout, path: self.path(), stat: self.stat }
+    }
 }
 
 impl Tree {
     pub fn new(roots: &[Root], hints: Option<Hints>) -> Tree {
-        let mut tree = Tree {
-            folders: Vec::new(),
-            paths: HashSet::new(),
-            next: 0,
-            started: false,
-            hints,
-            hinted: HashMap::new(),
-        };
-        roots.iter().for_each(|root| tree.add(root.agent, root.path.clone(), true, false));
+        let mut tree = Tree { hints, ..Tree::default() };
+        roots.iter().for_each(|root| tree.add(root.layout, root.path.clone(), true));
         tree
     }
 
-    fn add(&mut self, agent: &'static Agent, path: PathBuf, is_root: bool, hidden: bool) {
+    fn add(&mut self, layout: &'static Layout, path: PathBuf, is_root: bool) {
         if self.paths.insert(path.clone()) {
-            self.folders.push(Folder { agent, path, is_root, listed: None, unreadable: false, hidden });
+            let session = identity::session_of_folder(&path).filter(|_| !is_root);
+            self.folders.push(Folder {
+                layout,
+                path,
+                is_root,
+                session,
+                listed: None,
+                is_unreadable: false,
+                hint: None,
+            });
         }
     }
 
-    /// Lists the folders that are new or have changed; at first, all of them.
-    pub fn refresh(&mut self, see: See) {
-        let mut index = 0;
-        while index < self.folders.len() {
-            index += usize::from(self.visit(index, false, see));
-        }
-        self.started = true;
+    pub fn unreadable_folders(&self) -> impl Iterator<Item = &Path> {
+        self.folders.iter().filter(|folder| folder.is_unreadable).map(|folder| folder.path.as_path())
     }
 
-    /// Reports the files that the system says have changed. Returns whether anything else has, such as a folder.
-    pub fn take_hints(&mut self, see: See) -> bool {
-        let mut is_other = false;
+    /// Lists the folders that are new or have changed, among those where a new log is likely. The folder of a
+    /// session that has been quiet for a day is left to the sweep, unless `is_in_use` says otherwise.
+    pub fn refresh(&mut self, is_in_use: &dyn Fn(u64) -> bool, see: See) {
+        let yesterday = Time::now() - DAY;
+        let is_likely = |folder: &Folder| {
+            folder.listed.is_none_or(|modified| modified > yesterday) || folder.session.is_none_or(is_in_use)
+        };
+        self.visit_from(0, &is_likely, see);
+    }
+
+    /// Reports the files that the kernel says have changed, and lists the folders in which anything else has.
+    pub fn take_hints(&mut self, see: See) {
+        let mut changed = HashSet::new();
         for (number, name) in self.hints.iter().flat_map(Hints::take) {
-            let Some((agent, folder)) = self.hinted.get(&number) else { continue };
-            match ((agent.role)(folder, &name.to_string_lossy()), Stat::of(&folder.join(&name))) {
+            let Some((layout, folder)) = self.hinted.get(&number) else { continue };
+            match ((layout.role)(folder, &name.to_string_lossy()), Stat::of(&folder.join(&name))) {
                 (Some(role), Ok(stat)) => {
-                    see(Sighting::File(role, Found { agent, folder, name: &name, stat, was_hidden: false }))
+                    see(Sighting::File(role, Found { layout, folder, name: &name, stat }))
                 }
-                (_, stat) => is_other |= stat.is_err(),
+                (None, Ok(_)) => {}
+                (_, Err(_)) => _ = changed.insert(number),
             }
         }
-        is_other
+        if !changed.is_empty() {
+            let is_due = |folder: &Folder| {
+                folder.hint.map_or(folder.listed.is_none(), |number| changed.contains(&number))
+            };
+            self.visit_from(0, &is_due, see);
+        }
     }
 
     /// Lists the next folder whether it has changed or not, which is how growth in a stale log is found.
     /// Returns false when that ends a round.
     pub fn sweep(&mut self, see: See) -> bool {
-        if self.next < self.folders.len() {
+        let known = self.folders.len();
+        if self.next < known {
             self.next += usize::from(self.visit(self.next, true, see));
+            self.visit_from(known, &|_| true, see);
         }
         if self.next >= self.folders.len() {
             self.next = 0;
         }
         self.next > 0
+    }
+
+    /// Visits the folders that pass the test, with all that are found in them.
+    fn visit_from(&mut self, mut index: usize, is_due: &dyn Fn(&Folder) -> bool, see: See) {
+        while let Some(folder) = self.folders.get(index) {
+            index += usize::from(!is_due(folder) || self.visit(index, false, see));
+        }
     }
 
     /// Returns false if the folder is gone, and another has taken its index.
@@ -137,31 +154,35 @@ impl Tree {
         let metadata = if folder.is_root { folder.path.metadata() } else { folder.path.symlink_metadata() };
         let listing = metadata.and_then(|metadata| {
             let modified = metadata.is_dir().then(|| metadata.modified()).ok_or(ErrorKind::NotFound)??.into();
-            if !always && folder.listed == Some(modified) {
-                return Ok(Vec::new());
+            if folder.listed == Some(modified) {
+                return if always { folder.list(see) } else { Ok(Vec::new()) };
             }
-            if folder.listed != Some(modified) {
-                let number = self.hints.as_ref().and_then(|hints| hints.ask_about(&folder.path));
-                self.hinted.extend(number.map(|number| (number, (folder.agent, folder.path.clone()))));
+            folder.hint = self.hints.as_ref().and_then(|hints| hints.ask_about(&folder.path));
+            if let Some(number) = folder.hint {
+                self.hinted.insert(number, (folder.layout, folder.path.clone()));
             }
             let is_settled = !(modified - CLOCK_GRAIN..modified + CLOCK_GRAIN).contains(&Time::now());
             folder.listed = is_settled.then_some(modified);
             folder.list(see)
         });
-        let (agent, hidden) = (folder.agent, folder.hidden);
         let error = listing.as_ref().err().filter(|error| !is_absence(error));
-        if let Some(error) = error.filter(|_| !folder.unreadable) {
+        if let Some(error) = error.filter(|_| !folder.is_unreadable) {
             see(Sighting::Problem(folder.path.clone(), Problem::UnreadableFolder(error.kind().to_string())));
         }
-        folder.unreadable = error.is_some();
-        folder.hidden = folder.unreadable && (hidden || !self.started);
+        folder.is_unreadable = error.is_some();
+        let layout = folder.layout;
         match listing {
-            Ok(inner) => inner.into_iter().for_each(|path| self.add(agent, path, false, hidden)),
-            Err(_) if folder.is_root || folder.unreadable => folder.listed = None,
+            Ok(inner) => inner.into_iter().for_each(|path| self.add(layout, path, false)),
+            Err(_) if folder.is_root || folder.is_unreadable => folder.listed = None,
             Err(_) => {
-                let gone = self.folders.swap_remove(index).path;
-                self.hinted.retain(|_, (_, path)| *path != gone);
-                self.paths.remove(&gone);
+                let gone = self.folders.swap_remove(index);
+                // A folder that was renamed keeps its number, under its new path.
+                if let Some(number) =
+                    gone.hint.filter(|it| self.hinted.get(it).is_some_and(|it| it.1 == gone.path))
+                {
+                    self.hinted.remove(&number);
+                }
+                self.paths.remove(&gone.path);
                 return false;
             }
         }
@@ -177,7 +198,6 @@ impl Folder {
     /// Reports its files, and returns the folders in it.
     fn list(&self, see: See) -> io::Result<Vec<PathBuf>> {
         let mut inner = Vec::new();
-
         for entry in fs::read_dir(&self.path)? {
             match self.look_at(&entry?, &mut inner, see) {
                 Err(error) if !is_absence(&error) => return Err(error),
@@ -191,10 +211,12 @@ impl Folder {
         let (name, kind) = (entry.file_name(), entry.file_type()?);
         let text = name.to_string_lossy();
         let packed = text.strip_suffix(".zst").or(text.strip_suffix(".gz"));
-        let role = (self.agent.role)(&self.path, packed.unwrap_or(&text));
-        let is_skipped = || self.agent.skipped.contains(&&*text);
+        let role = (self.layout.role)(&self.path, packed.unwrap_or(&text));
+        let is_skipped = || self.layout.skipped.contains(&&*text);
         if kind.is_dir() {
-            inner.extend((!is_skipped()).then(|| entry.path()));
+            if !is_skipped() {
+                inner.push(entry.path());
+            }
         } else if kind.is_symlink() {
             let hides_logs =
                 |target: fs::Metadata| target.is_dir() && !is_skipped() || role == Some(Role::Log);
@@ -205,8 +227,7 @@ impl Folder {
             // On Windows, a listing has an old size and time for a file that its writer holds open.
             let metadata = if cfg!(windows) { entry.path().symlink_metadata() } else { entry.metadata() };
             let stat = Stat::new(&metadata?, || entry.path());
-            let found =
-                Found { agent: self.agent, folder: &self.path, name: &name, stat, was_hidden: self.hidden };
+            let found = Found { layout: self.layout, folder: &self.path, name: &name, stat };
             match (packed, role) {
                 (None, _) => see(Sighting::File(role, found)),
                 (Some(_), Role::Log) => see(Sighting::CompressedLog(found)),

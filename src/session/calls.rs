@@ -1,12 +1,14 @@
 //! Pairs calls with their results, and gives the events of both.
 
 use super::demand::Events;
-use crate::event::{Origin, Outcome, Stage, What};
-use crate::fact::{Action, Blame, Call, Change, End, Fact, Status};
-use crate::hash::Key;
-use crate::recent::Recent;
-use crate::time::Time;
-use crate::{hash, paths, shell};
+use crate::base::hash;
+use crate::base::hash::Key;
+use crate::base::paths;
+use crate::base::recent::Recent;
+use crate::base::time::Time;
+use crate::model::event::{EventKind, Origin, Outcome, Stage, What};
+use crate::model::fact::{Action, Call, Change, End, Fact, FailedPart, Status};
+use crate::shell;
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -14,7 +16,7 @@ const DISMISSED_KEPT: usize = 128;
 const FEW_FILES: usize = 64;
 
 /// The record that a fact comes from.
-pub struct Scene<'a> {
+pub struct RecordContext<'a> {
     pub at: Time,
     pub key: u64,
     pub origin: &'a Arc<Origin>,
@@ -35,22 +37,22 @@ pub struct Begun {
     pub approved: Option<Time>,
     pub asked: Option<Time>,
     in_background: bool,
-}
-
-/// What the log said of a call before the call itself.
-struct EarlyEnd {
-    result: (Time, End),
-    /// The end of the work that it left running.
-    finish: Option<(Time, End)>,
+    /// It began in a record that is marked as a copy, so its end is a copy too.
+    is_copy: bool,
 }
 
 #[derive(Default)]
 pub struct Calls {
-    raw: bool,
     calls: Recent<Begun>,
     commands: Recent<Begun>,
-    early_ends: Recent<Box<EarlyEnd>>,
+    /// The call behind each task in the background. `None` once it has ended, since the log may say so twice.
+    tasks: Recent<Option<Key>>,
+    /// What the log said of a call before the call itself: its result, the end of its task, and its approval.
+    early_results: Recent<Box<(Time, End)>>,
+    early_task_ends: Recent<Box<(Time, End)>>,
     early_approvals: Recent<Time>,
+    /// How many calls had no id.
+    unnamed: u64,
     /// The link that each call's subagents have.
     links: Recent<Key>,
     /// The latest calls and links whose subagents are known to be over, and since when.
@@ -58,98 +60,106 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn new(raw: bool) -> Calls {
-        Calls { raw, ..Calls::default() }
-    }
-
     pub fn spawned(&mut self, call: Key, link: Key) {
         self.links.put(call, link);
     }
 
-    pub fn apply(&mut self, fact: Fact, scene: &Scene, events: &mut Events) {
+    pub fn apply(&mut self, fact: Fact, record: &RecordContext, events: &mut Events) {
         match fact {
             Fact::CallBegan(call) => {
-                let begun = self.begin_call(call, scene, events);
-                let id = begun.id;
-                match self.early_ends.take(id).map(|early| *early) {
-                    Some(EarlyEnd { result: (at, end), finish }) => {
-                        self.end_call(begun, end, &Scene { at, ..*scene }, events);
-                        if let Some((at, end)) = finish {
-                            self.finish(id, end, &Scene { at, ..*scene }, events);
-                        }
-                    }
-                    None => self.calls.put(id, begun),
+                let begun = self.begin_call(call, record, events);
+                match self.early_results.take(begun.id).map(|early| *early) {
+                    Some((at, end)) => self.end_call(begun, end, &RecordContext { at, ..*record }, events),
+                    None => self.calls.put(begun.id, begun),
                 }
             }
             Fact::CallReported(call, end) => {
-                let begun = self.begin_call(*call, scene, events);
-                self.end_call(begun, end, scene, events);
+                let begun = self.begin_call(*call, record, events);
+                self.end_call(begun, end, record, events);
             }
             Fact::CallEnded(id, end) => match self.calls.take(id) {
-                Some(begun) => self.end_call(begun, end, scene, events),
-                None => self.early_ends.put(id, Box::new(EarlyEnd { result: (scene.at, end), finish: None })),
+                Some(begun) => self.end_call(begun, end, record, events),
+                None => self.early_results.put(id, Box::new((record.at, end))),
             },
             Fact::CommandBegan(id, call) => {
-                let begun = self.begun(id, *call, scene);
+                let begun = self.begun(id, *call, record, events);
                 self.begin_command(begun, events);
             }
-            Fact::Finished(id, end) => self.finish(id, end, scene, events),
-            Fact::Asked(id) => self.calls.get(id).into_iter().for_each(|begun| begun.asked = Some(scene.at)),
+            Fact::Finished(id, end) => self.finish(id, end, record, events),
+            Fact::TaskEnded { task, early_as, end } => match (self.tasks.take(task), early_as) {
+                (Some(Some(id)), _) => {
+                    self.tasks.put(task, None);
+                    self.finish(id, end, record, events);
+                }
+                (None, Some(name)) => self.early_task_ends.put(name, Box::new((record.at, end))),
+                _ => {}
+            },
+            Fact::Asked(id) => self.calls.get(id).into_iter().for_each(|begun| begun.asked = Some(record.at)),
             Fact::Approved(id) => match self.calls.get(id) {
-                Some(begun) => (begun.approved, begun.asked) = (Some(scene.at), None),
-                None => self.early_approvals.put(id, scene.at),
+                Some(begun) => {
+                    begun.approved = Some(record.at);
+                    begun.asked = None;
+                }
+                None => self.early_approvals.put(id, record.at),
             },
             Fact::CallsAbandoned => {
-                let is_own = |begun: &Begun| begun.origin.subagent == scene.origin.subagent;
+                let is_own = |begun: &Begun| begun.origin.subagent == record.origin.subagent;
                 while let Some(begun) = self.calls.take_where(|begun| !begun.in_background && is_own(begun)) {
                     let status = if begun.asked.is_some() { Status::Denied } else { Status::Interrupted };
-                    self.end_call(begun, End::new(status), scene, events);
+                    self.end_call(begun, End::new(status), record, events);
                 }
             }
             _ => {}
         }
     }
 
-    fn finish(&mut self, id: Key, end: End, scene: &Scene, events: &mut Events) {
+    fn finish(&mut self, id: Key, end: End, record: &RecordContext, events: &mut Events) {
         if let Some(command) = self.commands.take(id) {
-            command.end_command(&end, scene, events);
+            command.end_command(&end, record, events);
         } else if let Some(begun) = self.calls.take(id) {
-            self.end_call(begun, end, scene, events);
-        } else if let Some(early) = self.early_ends.get(id) {
-            early.finish = Some((scene.at, end));
+            self.end_call(begun, end, record, events);
         }
     }
 
     /// Masks the call's command and makes its paths absolute. No event is made from any other call.
-    fn begun(&mut self, id: Key, mut call: Call, scene: &Scene) -> Begun {
+    fn begun(&mut self, id: Key, mut call: Call, record: &RecordContext, events: &Events) -> Begun {
+        call.workdir = call.workdir.map(|workdir| paths::resolve(record.directory, workdir));
+        let directory = call.workdir.as_deref().unwrap_or(record.directory);
         match &mut call.action {
             Action::Command { text, reads } => {
-                if let (false, Cow::Owned(masked)) = (self.raw, shell::mask(text)) {
+                if !events.demand.raw
+                    && let Cow::Owned(masked) = shell::mask(text)
+                {
                     *text = masked;
                 }
-                shell::limit_reads(reads, scene.directory);
-                reads.iter_mut().for_each(|path| scene.resolve(path));
+                resolve_all(directory, reads.len(), reads.iter_mut());
             }
-            Action::Read(path) => scene.resolve(path),
-            Action::Edit(change) => scene.place(std::slice::from_mut(change)),
-            Action::Patch(changes) => scene.place(changes),
+            Action::Read(path) => resolve_all(directory, 1, std::iter::once(path)),
+            Action::Edit(change) => resolve_changes(directory, std::slice::from_mut(change)),
+            Action::Patch(changes) => resolve_changes(directory, changes),
             _ => {}
+        }
+        let mut key = hash::mix(record.key, id.0);
+        if call.id.is_empty() {
+            self.unnamed += 1;
+            key = hash::mix(key, self.unnamed);
         }
         Begun {
             approved: self.early_approvals.take(id),
             call: Arc::new(call),
             id,
-            origin: scene.origin.clone(),
-            key: hash::mix(scene.key, id.0),
-            at: scene.at,
-            turn: scene.turn,
+            origin: record.origin.clone(),
+            key,
+            at: record.at,
+            turn: record.turn,
             asked: None,
             in_background: false,
+            is_copy: events.is_muted,
         }
     }
 
-    fn begin_call(&mut self, call: Call, scene: &Scene, events: &mut Events) -> Begun {
-        let begun = self.begun(call.key, call, scene);
+    fn begin_call(&mut self, call: Call, record: &RecordContext, events: &mut Events) -> Begun {
+        let begun = self.begun(call.key, call, record, events);
         begun.emit(begun.at, 0, What::ToolStart(begun.call.clone()), events);
         if begun.call.command().is_some() {
             self.begin_command(begun.clone(), events);
@@ -163,40 +173,42 @@ impl Calls {
         self.commands.put(begun.id, begun);
     }
 
-    fn end_call(&mut self, begun: Begun, mut end: End, scene: &Scene, events: &mut Events) {
+    fn end_call(&mut self, begun: Begun, end: End, record: &RecordContext, events: &mut Events) {
+        let (id, task) = (begun.id, end.task);
+        self.take_result(begun, end, record, events);
+        let Some(task) = task else { return };
+        match self.early_task_ends.take(id).or_else(|| self.early_task_ends.take(task)).map(|early| *early) {
+            Some((at, end)) => self.finish(id, end, &RecordContext { at, ..*record }, events),
+            None => self.tasks.put(task, Some(id)),
+        }
+    }
+
+    fn take_result(&mut self, begun: Begun, mut end: End, record: &RecordContext, events: &mut Events) {
         let call = begun.call.clone();
         if call.command().is_none() && end.still_running {
             return self.calls.put(begun.id, Begun { in_background: true, ..begun });
         }
         if let Action::Command { .. } = call.action {
             if let Some(command) = (!end.still_running).then(|| self.commands.take(begun.id)).flatten() {
-                Begun { approved: begun.approved, ..command }.end_command(&end, scene, events);
+                Begun { approved: begun.approved, ..command }.end_command(&end, record, events);
             }
-            end.blame = Blame::Told;
+            end.failed_part = FailedPart::AlreadyReported;
         }
         // A call that succeeds at once may only have launched its subagents.
         if matches!(call.action, Action::Delegate) && (begun.in_background || end.status != Some(Status::Ok))
         {
             for key in [Some(begun.id), self.links.take(begun.id)].into_iter().flatten() {
                 self.dismissed.truncate(DISMISSED_KEPT - 1);
-                self.dismissed.insert(0, (key, scene.at));
+                self.dismissed.insert(0, (key, record.at));
             }
         }
         if !end.failed() {
-            begun.emit_effects(end.changes.take(), scene, events);
+            begun.emit_effects(end.changes.take(), record, events);
         }
-        let failure = match &end.blame {
-            _ if !end.failed() => None,
-            Blame::Call => Some(call.label()),
-            Blame::Named(name) => Some(name.clone()),
-            Blame::Told => None,
-        };
-        begun.emit(
-            scene.at,
-            0,
-            What::ToolEnd { call, outcome: begun.outcome(&end, scene.at), failure },
-            events,
-        );
+        let outcome = begun.outcome(&end, record.at);
+        let failure = Some(end.failed_part)
+            .filter(|part| outcome.failed() && !matches!(part, FailedPart::AlreadyReported));
+        begun.emit(record.at, 0, What::ToolEnd { call, outcome, failure }, events);
     }
 
     /// The calls of this turn that await their result.
@@ -204,35 +216,36 @@ impl Calls {
         self.calls.values().filter(move |begun| begun.turn == turn && !begun.in_background)
     }
 
-    /// A script is better known by the commands in it.
-    pub fn label(&self, begun: &Begun) -> String {
+    /// The commands that run inside a script, or else the call itself.
+    pub fn at_work_in(&self, begun: &Begun) -> Vec<Arc<Call>> {
         let inside = self.commands.values().filter(|command| command.call.id == begun.call.id);
-        let commands: Vec<_> = inside.filter_map(|command| command.call.command()).collect();
-        if commands.is_empty() { begun.call.label() } else { commands.join("; ") }
+        let commands: Vec<_> = inside.map(|command| command.call.clone()).collect();
+        if commands.is_empty() { vec![begun.call.clone()] } else { commands }
     }
 }
 
-impl Scene<'_> {
-    fn resolve(&self, path: &mut String) {
-        *path = paths::resolve(self.directory, std::mem::take(path));
+/// Many paths under an absurdly long directory stay as typed, or they would far outgrow their record.
+fn resolve_all<'a>(directory: &str, count: usize, paths: impl Iterator<Item = &'a mut String>) {
+    if count <= FEW_FILES || directory.len() <= paths::LONGEST_DIRECTORY {
+        paths
+            .filter(|path| !path.is_empty())
+            .for_each(|path| *path = paths::resolve(directory, std::mem::take(path)));
     }
+}
 
-    /// Many files under an absurd directory stay as typed, or their paths would far outgrow the record.
-    fn place(&self, changes: &mut [Change]) {
-        if changes.len() > FEW_FILES && self.directory.len() > paths::LONGEST_DIRECTORY {
-            return;
-        }
-        for change in changes.iter_mut().filter(|change| !change.path.is_empty()) {
-            self.resolve(&mut change.path);
-            change.moved_from.iter_mut().for_each(|path| self.resolve(path));
-        }
-    }
+fn resolve_changes(directory: &str, changes: &mut [Change]) {
+    let count = changes.len();
+    let paths =
+        changes.iter_mut().flat_map(|change| [&mut change.path].into_iter().chain(&mut change.moved_from));
+    resolve_all(directory, count, paths);
 }
 
 impl Begun {
     /// `part` tells events of one kind apart. An end is never stamped before its start.
     fn emit(&self, at: Time, part: u64, what: What, events: &mut Events) {
-        events.add(at.max(self.at), hash::mix(self.key, part), &self.origin, what);
+        if !self.is_copy {
+            events.add(at.max(self.at), hash::mix(self.key, part), &self.origin, what);
+        }
     }
 
     fn outcome(&self, end: &End, at: Time) -> Outcome {
@@ -240,23 +253,23 @@ impl Begun {
         Outcome { status: end.status, exit_code: end.exit_code, duration }
     }
 
-    fn end_command(&self, end: &End, scene: &Scene, events: &mut Events) {
-        let outcome = self.outcome(end, scene.at);
-        self.emit(scene.at, 0, What::CommandEnd { call: self.call.clone(), outcome }, events);
+    fn end_command(&self, end: &End, record: &RecordContext, events: &mut Events) {
+        let outcome = self.outcome(end, record.at);
+        self.emit(record.at, 0, What::CommandEnd { call: self.call.clone(), outcome }, events);
         if end.status.is_some() {
-            self.emit_clones(scene.at, end.status, events);
+            self.emit_clones(record.at, end.status, events);
         }
         if let (false, Action::Command { reads, .. }) = (end.failed(), &self.call.action) {
             reads
                 .iter()
                 .zip(1..)
-                .for_each(|(path, part)| self.emit(scene.at, part, What::FileRead(path.clone()), events));
+                .for_each(|(path, part)| self.emit(record.at, part, What::FileRead(path.clone()), events));
         }
     }
 
     /// Their starts, or else the ends that the command's status proves.
     fn emit_clones(&self, at: Time, ended: Option<Status>, events: &mut Events) {
-        if !events.takes_clones {
+        if !events.demand.kinds.has(EventKind::RepoClone) {
             return;
         }
         for (clone, part) in shell::cloned_repos(self.call.command().unwrap_or_default()).into_iter().zip(0..)
@@ -273,10 +286,10 @@ impl Begun {
     }
 
     /// What a call that succeeded did to files: what its result says, or else what it asked for.
-    fn emit_effects(&self, mut reported: Option<Vec<Change>>, scene: &Scene, events: &mut Events) {
-        reported.iter_mut().for_each(|changes| scene.place(changes));
+    fn emit_effects(&self, mut reported: Option<Vec<Change>>, record: &RecordContext, events: &mut Events) {
+        reported.iter_mut().for_each(|changes| resolve_changes(record.directory, changes));
         let changes = match (reported, &self.call.action) {
-            (_, Action::Read(path)) => return self.emit(scene.at, 0, What::FileRead(path.clone()), events),
+            (_, Action::Read(path)) => return self.emit(record.at, 0, What::FileRead(path.clone()), events),
             (Some(mut changes), Action::Edit(asked)) => {
                 for change in &mut changes {
                     change.kind = change.kind.or(asked.kind);
@@ -293,7 +306,7 @@ impl Begun {
         };
         for change in changes.into_iter().filter(|change| !change.path.is_empty()) {
             // By path and not by position, since a log's migration reorders a patch's files.
-            self.emit(scene.at, hash::of(&change.path), What::FileChange(Box::new(change)), events);
+            self.emit(record.at, hash::of(&change.path), What::FileChange(Box::new(change)), events);
         }
     }
 }

@@ -3,7 +3,7 @@ use crate::session::{Demand, Tracker};
 
 /// The events of one call.
 fn happenings(directory: &str, action: Action, end: End) -> impl Iterator<Item = What> {
-    let (mut tracker, mut events) = (Tracker::new("test", Time(0), false), Events::new(Demand::everything()));
+    let (mut tracker, mut events) = (Tracker::new("test", Time(0)), Events::new(Demand::everything()));
     let call = Call::new("a".into(), "tool".into(), action);
     for fact in [Fact::Directory(directory.into()), Fact::CallBegan(call), Fact::CallEnded("a".into(), end)] {
         tracker.apply(fact, &mut events);

@@ -1,10 +1,10 @@
 //! Turns successive boards into the events that no log holds.
 
-use super::state::{Life, Row};
-use crate::event::{Event, State, What};
-use crate::fact::WaitingFor;
-use crate::hash;
-use crate::time::Time;
+use crate::base::hash;
+use crate::base::time::Time;
+use crate::model::board::{Life, Row};
+use crate::model::event::{Event, State, What};
+use crate::model::fact::WaitingFor;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -42,11 +42,13 @@ impl Changes {
                 disconnected: row.state == State::Stall && row.life == Life::Dead,
             };
             let is_new_wait = told.wait.is_some() && told.wait != last.and_then(|last| last.wait);
-            let lag = if row.current.is_some() { LOG_LAG } else { LONGEST_LOG_LAG };
+            let lag = if row.current.is_empty() { LONGEST_LOG_LAG } else { LOG_LAG };
             let is_early =
                 row.waiting_for == Some(WaitingFor::Approval) && (row.since..row.since + lag).contains(&now);
             if before.is_some() && is_new_wait && is_early {
-                after.extend(last.map(|last| (session.clone(), last)));
+                if let Some(last) = last {
+                    after.insert(session.clone(), last);
+                }
                 continue;
             }
             after.insert(session.clone(), told);
@@ -61,8 +63,7 @@ impl Changes {
                 (true, false) if row.life != Life::Dead => emit(What::AgentReconnected),
                 _ => {}
             }
-            let new_wait =
-                is_new_wait.then(|| [if row.certain { "" } else { "probably " }, &row.reason()].concat());
+            let new_wait = is_new_wait.then(|| row.current.clone());
             emit(What::StateChange {
                 state: row.state,
                 waiting_for: row.waiting_for,

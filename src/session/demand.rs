@@ -1,12 +1,14 @@
 //! What a run asks of each log. The rest is not worked out.
 
-use crate::event::{Event, Origin, Stage, What};
-use crate::time::Time;
+use crate::base::time::Time;
+use crate::model::event::{Event, EventKind, KindSet, Origin, What};
 use std::sync::Arc;
 
-#[derive(Clone)]
+#[derive(Clone, Copy, Default)]
 pub struct Demand {
-    pub takes: Arc<dyn Fn(&What) -> bool + Send + Sync>,
+    pub kinds: KindSet,
+    /// Whether the ends of calls and commands are wanted also where they report no failure.
+    pub successes: bool,
     /// Whether the lines that a change adds and removes are shown.
     pub line_counts: bool,
     /// Commands are not masked.
@@ -15,30 +17,41 @@ pub struct Demand {
 
 /// Collects the events that are asked for.
 pub struct Events {
-    demand: Demand,
-    pub(super) takes_clones: bool,
+    pub(super) demand: Demand,
+    /// Set while a record that is marked as a copy goes by.
+    pub(super) is_muted: bool,
     pub list: Vec<Event>,
 }
 
 impl Demand {
     pub fn everything() -> Demand {
-        Demand { takes: Arc::new(|_| true), line_counts: true, raw: false }
+        Demand {
+            kinds: EventKind::ALL.iter().copied().collect(),
+            successes: true,
+            line_counts: true,
+            raw: false,
+        }
     }
 
-    pub fn nothing() -> Demand {
-        Demand { takes: Arc::new(|_| false), line_counts: false, raw: false }
+    #[inline]
+    pub fn takes(self, what: &What) -> bool {
+        let is_success = match what {
+            What::ToolEnd { failure, .. } => failure.is_none(),
+            What::CommandEnd { outcome, .. } => !outcome.failed(),
+            _ => false,
+        };
+        self.kinds.has(what.kind()) && (self.successes || !is_success)
     }
 }
 
 impl Events {
     pub fn new(demand: Demand) -> Events {
-        let takes_clones = (demand.takes)(&What::RepoClone { repo: String::new(), stage: Stage::Starting });
-        Events { demand, takes_clones, list: Vec::new() }
+        Events { demand, is_muted: false, list: Vec::new() }
     }
 
     #[inline]
     pub(super) fn add(&mut self, at: Time, key: u64, origin: &Arc<Origin>, what: What) {
-        if (self.demand.takes)(&what) {
+        if self.demand.takes(&what) && !self.is_muted {
             self.list.push(Event::new(at, key, origin, what));
         }
     }

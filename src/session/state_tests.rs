@@ -1,15 +1,16 @@
 use super::*;
-use crate::event::What;
-use crate::fact::{Action, Call, End, Fact, Subagent};
+use crate::model::event::What;
+use crate::model::fact::{Action, Call, End, Fact, Subagent};
 use crate::session::{Changes, Demand, Events, Tracker};
+use crate::view::words;
 
 const START: Time = Time(1_800_000_000_000_000);
 const STALE: Duration = Duration::from_secs(900);
 
 /// The row, `age` seconds after a log of these steps was written.
-fn row(steps: &str, claim: Option<(Option<Word>, Life)>, age: u64) -> Option<Row> {
+fn row(steps: &str, pid_file: Option<(Option<ReportedState>, Life)>, age: u64) -> Option<Row> {
     let call = |id: &str, action| Call::new(id.into(), "tool".into(), action);
-    let (mut tracker, mut events) = (Tracker::new("test", START, false), Events::new(Demand::everything()));
+    let (mut tracker, mut events) = (Tracker::new("test", START), Events::new(Demand::everything()));
     tracker.apply(Fact::Session("s".into()), &mut events);
     for step in steps.split_whitespace() {
         let fact = match step {
@@ -20,7 +21,7 @@ fn row(steps: &str, claim: Option<(Option<Word>, Life)>, age: u64) -> Option<Row
             "launched" => Fact::CallEnded("d".into(), End::running()),
             "returned" => Fact::CallEnded("d".into(), End::new(Status::Ok)),
             "completed" => Fact::Finished("d".into(), End::new(Status::Ok)),
-            "later" => Fact::Record { at: Some(START + Duration::from_secs(1)), key: 1 },
+            "later" => Fact::Record { at: Some(START + Duration::from_secs(1)), key: Some(1) },
             "linked" => Fact::Actor(Some(Subagent { link: Some("run".into()), ..Subagent::default() })),
             "call" => Fact::CallBegan(call("a", Action::command("make".into()))),
             "timed" => Fact::CallBegan(Call {
@@ -49,14 +50,15 @@ fn row(steps: &str, claim: Option<(Option<Word>, Life)>, age: u64) -> Option<Row
         };
         tracker.apply(fact, &mut events);
     }
-    let standings = tracker.standings(START);
-    let claim =
-        claim.map(|(word, life)| (Claim { word: word.map(|word| (word, START)), ..Claim::default() }, life));
+    let actors = tracker.actors(START);
+    let pid_file = pid_file.map(|(reported, life)| {
+        (PidFile { reported: reported.map(|reported| (reported, START)), ..PidFile::default() }, life)
+    });
     let evidence = Evidence {
         origin: Arc::default(),
         listed_from: START + Duration::from_secs(age) - STALE,
-        standings: standings.iter().collect(),
-        claim: claim.as_ref().map(|(claim, life)| (claim, *life)),
+        actors: actors.iter().collect(),
+        pid_file: pid_file.as_ref().map(|(pid_file, life)| (pid_file, *life)),
     };
     judge(evidence, START + Duration::from_secs(age), STALE)
 }
@@ -64,14 +66,14 @@ fn row(steps: &str, claim: Option<(Option<Word>, Life)>, age: u64) -> Option<Row
 #[test]
 fn a_state_claims_no_more_than_its_evidence() {
     use Life::*;
-    let approval = Some(Word::Waiting(WaitingFor::Approval));
-    for (steps, claim, age, wanted) in [
+    let approval = Some(ReportedState::Waiting(WaitingFor::Approval));
+    for (steps, pid_file, age, wanted) in [
         ("prompt call", None, 1, "running make"),
         ("prompt call", None, 1000, "stall? make"),
         ("prompt call", None, 90_000, "absent"),
         ("prompt call", Some((None, Alive)), 90_000, "running make"),
-        ("prompt call", Some((Some(Word::Busy), Dead)), 1, "stall make"),
-        ("prompt call", Some((Some(Word::Busy), Unknown)), 1000, "stall? make"),
+        ("prompt call", Some((Some(ReportedState::Busy), Dead)), 1, "stall make"),
+        ("prompt call", Some((Some(ReportedState::Busy), Unknown)), 1000, "stall? make"),
         ("prompt call", Some((approval, Alive)), 7200, "waiting approval: make"),
         ("prompt call", Some((approval, Unknown)), 1, "waiting? approval: make"),
         ("prompt call", Some((approval, Dead)), 1, "stall make"),
@@ -83,17 +85,17 @@ fn a_state_claims_no_more_than_its_evidence() {
         ("prompt timed", None, 11, "waiting? approval: make"),
         ("prompt timed result", None, 60, "running"),
         ("prompt timed prompt", None, 60, "running"),
-        ("prompt", Some((Some(Word::Idle), Alive)), 1, "idle"),
-        ("prompt", Some((Some(Word::Idle), Dead)), 1, "done"),
+        ("prompt", Some((Some(ReportedState::Idle), Alive)), 1, "idle"),
+        ("prompt", Some((Some(ReportedState::Idle), Dead)), 1, "done"),
         ("prompt reply", None, 9, "running"),
         ("prompt reply", None, 11, "idle?"),
         ("prompt call escape", None, 1, "idle"),
         ("prompt end", None, 1000, "absent"),
-        ("prompt end", Some((Some(Word::Idle), Alive)), 90_000, "idle"),
+        ("prompt end", Some((Some(ReportedState::Idle), Alive)), 90_000, "idle"),
         ("quick prompt reply", None, 0, "running"),
         ("quick prompt reply", None, 1, "idle?"),
         ("prompt end exit", None, 1, "done"),
-        ("prompt end exit", Some((Some(Word::Idle), Alive)), 1, "idle"),
+        ("prompt end exit", Some((Some(ReportedState::Idle), Alive)), 1, "idle"),
         ("unattended prompt end", None, 1, "done"),
         ("prompt end fail exit", None, 1, "failed"),
         ("prompt fail prompt end", None, 1, "idle"),
@@ -108,7 +110,7 @@ fn a_state_claims_no_more_than_its_evidence() {
         ("prompt delegate launched completed end subagent call", None, 1, "idle"),
         ("prompt delegate spawned launched completed end later linked call", None, 1, "running make"),
         ("prompt end notice notice", None, 1, "idle"),
-        ("prompt end notice", Some((Some(Word::Busy), Alive)), 1, "running"),
+        ("prompt end notice", Some((Some(ReportedState::Busy), Alive)), 1, "running"),
         ("prompt end exit notice", None, 1, "done"),
         ("prompt end exit notice call", None, 1, "running make"),
         ("prompt end notice fail", None, 1, "failed"),
@@ -118,31 +120,35 @@ fn a_state_claims_no_more_than_its_evidence() {
         ("prompt withdrawn exit prompt", None, 1, "running"),
         ("", Some((None, Alive)), 1, "idle"),
     ] {
-        let said = row(steps, claim, age).map_or("absent".into(), |row| {
-            format!("{}{} {}", row.state.name(), if row.certain { "" } else { "?" }, row.reason())
+        let said = row(steps, pid_file, age).map_or("absent".into(), |row| {
+            let reason = words::wait_label(row.waiting_for, true, &row.current)
+                + &words::wait_subject(row.waiting_for, &row.current);
+            format!("{}{} {reason}", row.state.name(), if row.certain { "" } else { "?" })
         });
-        assert_eq!(said.trim_end(), wanted, "{steps} with {claim:?} after {age} s");
+        assert_eq!(said.trim_end(), wanted, "{steps} with {pid_file:?} after {age} s");
     }
 }
 
 #[test]
 fn changes_are_told_once() {
-    let approval = Some(Word::Waiting(WaitingFor::Approval));
+    let approval = Some(ReportedState::Waiting(WaitingFor::Approval));
     let mut changes = Changes::default();
-    for (millis, steps, claim, wanted) in [
-        (0, "prompt", (Some(Word::Busy), Life::Alive), ""),
+    for (millis, steps, pid_file, wanted) in [
+        (0, "prompt", (Some(ReportedState::Busy), Life::Alive), ""),
         (100, "prompt", (approval, Life::Alive), ""),
         (400, "prompt", (approval, Life::Alive), ""),
         (500, "prompt call", (approval, Life::Alive), "waiting (approval: make)"),
         (900, "prompt call", (approval, Life::Alive), ""),
         (1000, "prompt call", (approval, Life::Dead), "agent_disconnected, stall"),
         (1100, "prompt call", (approval, Life::Dead), ""),
-        (1200, "prompt call prompt", (Some(Word::Busy), Life::Alive), "agent_reconnected, running"),
+        (1200, "prompt call prompt", (Some(ReportedState::Busy), Life::Alive), "agent_reconnected, running"),
     ] {
         let events =
-            changes.update(&[row(steps, Some(claim), 1).unwrap()], START + Duration::from_millis(millis));
+            changes.update(&[row(steps, Some(pid_file), 1).unwrap()], START + Duration::from_millis(millis));
         let said = events.iter().map(|event| match &event.what {
-            What::StateChange { state, new_wait: Some(wait), .. } => format!("{} ({wait})", state.name()),
+            What::StateChange { state, new_wait: Some(_), .. } => {
+                format!("{} ({})", state.name(), words::of_event(&event.what))
+            }
             What::StateChange { state, .. } => state.name().into(),
             other => other.kind().name().into(),
         });

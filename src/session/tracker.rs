@@ -1,25 +1,27 @@
 //! Follows one log's facts: who acts, and where its turns begin and end.
 
-use super::calls::{Calls, Scene};
+use super::actor::{ActorState, Pending, REPLY_SETTLES, Turn};
+use super::calls::{Calls, RecordContext};
 use super::demand::Events;
-use super::kin::Spawn;
-use super::standing::{Pending, REPLY_SETTLES, Standing, Turn};
-use crate::event::{Origin, What};
-use crate::fact::{Fact, Status, Subagent};
-use crate::hash::Key;
-use crate::time::Time;
-use std::collections::{BTreeMap, BTreeSet};
+use super::subagents::Spawn;
+use crate::base::hash::{self, Key};
+use crate::base::time::Time;
+use crate::model::event::{Origin, What};
+use crate::model::fact::{Fact, Status, Subagent};
+use crate::model::inventory::Census;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// More names than this are not listed, and more subagents than this in one log not remembered.
 const MOST: usize = 64;
 
-/// What a log held that the decoder does not know, and who wrote it.
-#[derive(Default)]
-pub struct Census {
-    pub versions: BTreeSet<String>,
-    pub unknown: BTreeMap<(&'static str, String), usize>,
+/// The stamps of a log's records so far.
+#[derive(Clone, Copy, Default)]
+pub struct Dates {
+    pub first_record: Option<Time>,
+    /// In a fork this is a copy, and older than the first record.
+    pub first_action: Option<Time>,
+    pub newest_record: Option<Time>,
 }
 
 pub struct Tracker {
@@ -28,6 +30,8 @@ pub struct Tracker {
     directory: String,
     at: Time,
     key: u64,
+    /// How many records had no key of their own.
+    unkeyed: u64,
     /// The last one is acting.
     actors: Vec<Actor>,
     turns: u64,
@@ -35,6 +39,8 @@ pub struct Tracker {
     unattended: bool,
     exited: bool,
     calls: Calls,
+    pub dates: Dates,
+    pub restamps_copies: bool,
     pub spawns: Vec<Spawn>,
     pub census: Census,
 }
@@ -50,7 +56,7 @@ struct Actor {
     resting: Option<(Turn, Time)>,
     /// When the turn's `turn_start` was given, if its end has not been.
     announced: Option<Time>,
-    active: Time,
+    active: Option<Time>,
     /// Why the last turn that failed did.
     failure: Option<What>,
 }
@@ -62,19 +68,22 @@ impl Actor {
 }
 
 impl Tracker {
-    /// Records are dated `at` until one has a time. With `raw`, commands are not masked.
-    pub fn new(source: &'static str, at: Time, raw: bool) -> Tracker {
+    /// Records are dated `at` until one has a time.
+    pub fn new(source: &'static str, at: Time) -> Tracker {
         Tracker {
             origin: Origin { source, ..Origin::default() },
             directory: String::new(),
             at,
             key: 0,
+            unkeyed: 0,
             actors: Vec::new(),
             turns: 0,
             replies_settle: REPLY_SETTLES,
             unattended: false,
             exited: false,
-            calls: Calls::new(raw),
+            calls: Calls::default(),
+            dates: Dates::default(),
+            restamps_copies: false,
             spawns: Vec::new(),
             census: Census::default(),
         }
@@ -87,7 +96,16 @@ impl Tracker {
 
     pub fn apply(&mut self, fact: Fact, events: &mut Events) {
         match fact {
-            Fact::Record { at, key } => (self.at, self.key) = (at.unwrap_or(self.at), key),
+            Fact::Record { at, key } => {
+                self.at = at.unwrap_or(self.at);
+                self.key = key.unwrap_or_else(|| self.key_by_place());
+                self.dates.first_action.get_or_insert(self.at);
+                self.date(self.at);
+                events.is_muted = false;
+            }
+            Fact::Copied => events.is_muted = true,
+            Fact::Written(at) => self.date(at),
+            Fact::RestampsCopies => self.restamps_copies = true,
             Fact::Session(session) => {
                 self.origin.session = session;
                 self.actor();
@@ -121,9 +139,21 @@ impl Tracker {
         }
     }
 
+    fn date(&mut self, at: Time) {
+        self.dates.first_record.get_or_insert(at);
+        self.dates.newest_record = self.dates.newest_record.max(Some(at));
+    }
+
+    fn key_by_place(&mut self) -> u64 {
+        self.unkeyed += 1;
+        let subagent = self.actors.last().and_then(|actor| actor.origin.subagent.as_ref());
+        let log = hash::mix(hash::of(&self.origin.session), subagent.map_or(0, |it| hash::of(&it.id)));
+        hash::mix(hash::mix(log, self.at.0 as u64), self.unkeyed)
+    }
+
     fn act(&mut self, fact: Fact, events: &mut Events) {
         let (at, key) = (self.at, self.key);
-        self.actor().active = at;
+        self.actor().active = Some(at);
         match fact {
             Fact::TurnBegan => self.begin_turn(),
             Fact::Notified => {
@@ -149,8 +179,8 @@ impl Tracker {
                 self.end_turn(Status::Error, None, false, events);
                 // The reply before a cut stream may already have ended the turn well.
                 let actor = self.actor();
-                (actor.turn, actor.failure) =
-                    (Turn::Over(Status::Error), Some(What::ApiError { http_status }));
+                actor.turn = Turn::Over(Status::Error);
+                actor.failure = Some(What::ApiError { http_status });
             }
             Fact::Thought { id, duration } => {
                 self.work(Turn::Open, events);
@@ -167,9 +197,14 @@ impl Tracker {
                     self.work(Turn::Open, events);
                 }
                 let Some(actor) = self.actors.last() else { return };
-                let scene =
-                    Scene { at, key, origin: &actor.origin, turn: actor.number, directory: &self.directory };
-                self.calls.apply(about_a_call, &scene, events);
+                let record = RecordContext {
+                    at,
+                    key,
+                    origin: &actor.origin,
+                    turn: actor.number,
+                    directory: &self.directory,
+                };
+                self.calls.apply(about_a_call, &record, events);
             }
         }
     }
@@ -183,25 +218,22 @@ impl Tracker {
     }
 
     fn switch_to(&mut self, subagent: Option<Subagent>) {
-        let id =
-            |subagent: &Option<Subagent>| subagent.as_ref().map(|subagent| crate::hash::of(&subagent.id));
-        let known = self.actors.iter().position(|actor| id(&actor.origin.subagent) == id(&subagent));
+        let id = subagent.as_ref().map(|subagent| &subagent.id);
+        let known =
+            self.actors.iter().position(|actor| actor.origin.subagent.as_ref().map(|it| &it.id) == id);
         let origin = Arc::new(Origin { subagent, ..self.origin.clone() });
         let actor = match known {
             Some(at) => Actor { origin, ..self.actors.remove(at) },
-            None => {
-                let (turn, since) = (Turn::Over(Status::Ok), (Time::MIN, 0));
-                Actor {
-                    origin,
-                    turn,
-                    number: 0,
-                    since,
-                    resting: None,
-                    announced: None,
-                    active: Time::MIN,
-                    failure: None,
-                }
-            }
+            None => Actor {
+                origin,
+                turn: Turn::Over(Status::Ok),
+                number: 0,
+                since: (self.at, 0),
+                resting: None,
+                announced: None,
+                active: None,
+                failure: None,
+            },
         };
         if self.actors.len() == MOST {
             self.actors.remove(usize::from(self.actors[0].origin.subagent.is_none()));
@@ -226,7 +258,10 @@ impl Tracker {
         self.exited = false;
         let (number, since) = (self.turns, (self.at, self.key));
         let actor = self.actor();
-        (actor.turn, actor.number, actor.since, actor.announced) = (Turn::Open, number, since, None);
+        actor.turn = Turn::Open;
+        actor.number = number;
+        actor.since = since;
+        actor.announced = None;
         actor.resting = None;
     }
 
@@ -270,19 +305,21 @@ impl Tracker {
             actor.failure = at_limit.then(|| what.clone());
             events.add(at.max(announced), key, &actor.origin, what);
         }
-        (actor.turn, actor.since) = (Turn::Over(status), (at, key));
+        actor.turn = Turn::Over(status);
+        actor.since = (at, key);
     }
 
-    /// Where each actor stands. `touched` is when the log last changed.
+    /// Where each actor stands. `changed` is when the file last changed, which no record can be later than.
     #[cold]
-    pub fn standings(&self, touched: Time) -> Vec<Standing> {
-        let standing = |actor: &Actor| {
+    pub fn actors(&self, changed: Time) -> Vec<ActorState> {
+        let touched = self.dates.newest_record.map_or(changed, |newest| newest.min(changed));
+        let state = |actor: &Actor| {
             let (turn, since) = actor.stance();
             let is_open = !matches!(turn, Turn::Over(_));
-            Standing {
+            ActorState {
                 origin: actor.origin.clone(),
                 turn,
-                since: if since == Time::MIN { touched } else { since },
+                since: if actor.number == 0 { touched } else { since },
                 active: actor.active,
                 touched,
                 replies_settle: self.replies_settle,
@@ -293,6 +330,6 @@ impl Tracker {
                 calls: if is_open { Pending::of(&self.calls, actor.number) } else { Pending::default() },
             }
         };
-        self.actors.iter().filter(|actor| !actor.origin.session.is_empty()).map(standing).collect()
+        self.actors.iter().filter(|actor| !actor.origin.session.is_empty()).map(state).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::lexer::{Kind, Lexer, Separator};
+use super::lexer::{Lexer, Separator, TokenKind};
 use super::quoting::unquoted;
 
 /// How many substitutions and quoted scripts deep the text is read again. The limit keeps the work linear.
@@ -41,12 +41,12 @@ pub fn for_each_command(text: &str, mut each: impl FnMut(Command)) {
     for token in Lexer::new(text).filter(|token| token.depth < NESTING_LIMIT) {
         let (typed, depth) = (&text[token.span], token.depth);
         match token.kind {
-            Kind::Redirect => redirects.push((depth, typed)),
-            Kind::Word { expands, .. } => {
+            TokenKind::Redirect => redirects.push((depth, typed)),
+            TokenKind::Word { expands, .. } => {
                 let redirect = redirects.pop_if(|(level, _)| *level == depth).map(|(_, operator)| operator);
                 words.push(Word { typed, expands, depth, redirect });
             }
-            Kind::Separator(end) => {
+            TokenKind::Separator(end) => {
                 let first = words.iter().rposition(|word| word.depth < depth).map_or(0, |outer| outer + 1);
                 let targets = words.extract_if(first.., |word| word.redirect.is_some());
                 let diverts = |operator: &str| operator != "<" && !operator.starts_with('2');
@@ -54,7 +54,7 @@ pub fn for_each_command(text: &str, mut each: impl FnMut(Command)) {
                 each(Command { words: &words[first..], redirected, depth, end });
                 words.truncate(first);
             }
-            Kind::Body { .. } | Kind::Comment | Kind::Opener => {}
+            TokenKind::Body { .. } | TokenKind::Comment | TokenKind::Opener => {}
         }
     }
 }

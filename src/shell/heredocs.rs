@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::commands::NESTING_LIMIT;
-use super::lexer::{Kind, Lexer};
+use super::lexer::{Lexer, TokenKind};
 use super::quoting::search_inside;
 use super::scripts::ScriptFinder;
 
@@ -23,11 +23,11 @@ fn bodies_in(text: &str, is_script: bool, nesting: usize) -> Vec<Range<usize>> {
     for token in Lexer::new(text) {
         let source = &text[token.span.clone()];
         match token.kind {
-            Kind::Body { terminated } if (terminated || is_script) && !source.is_empty() => {
+            TokenKind::Body { terminated } if (terminated || is_script) && !source.is_empty() => {
                 bodies.push(token.span)
             }
-            Kind::Separator(_) => finder = ScriptFinder::default(),
-            Kind::Word { bare_end, .. } if nesting + token.depth < NESTING_LIMIT => {
+            TokenKind::Separator(_) => finder = ScriptFinder::default(),
+            TokenKind::Word { bare_end, .. } if nesting + token.depth < NESTING_LIMIT => {
                 let (is_script, nesting) = (finder.is_script(source), nesting + token.depth + 1);
                 let is_searched = bodies.last().is_some_and(|body| body.start >= token.span.start);
                 if bare_end < token.span.end && !is_searched && may_hold_body(source) {

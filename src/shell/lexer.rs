@@ -24,7 +24,7 @@ pub enum Separator {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum TokenKind {
     /// `bare_end` is where its first quote or expansion starts. A glob counts as expanding.
     Word {
         bare_end: usize,
@@ -45,7 +45,7 @@ pub enum Kind {
 
 /// The tokens of a substitution come before the word that holds it, one level deeper.
 pub struct Token {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub span: Range<usize>,
     pub depth: usize,
 }
@@ -98,7 +98,7 @@ impl<'a> Lexer<'a> {
         &self.text.as_bytes()[self.at..]
     }
 
-    fn token(&mut self, kind: Kind, length: usize) -> Token {
+    fn token(&mut self, kind: TokenKind, length: usize) -> Token {
         self.at += length;
         Token { kind, span: self.at - length..self.at, depth: self.outer.len() }
     }
@@ -110,7 +110,7 @@ impl<'a> Lexer<'a> {
         let digits = run_length(rest, |byte| byte.is_ascii_digit());
         if rest.is_empty() || (rest.first().copied() == self.level.closer && self.level.open_parentheses == 0)
         {
-            let token = self.token(Kind::Separator(Separator::Sequence), rest.len().min(1));
+            let token = self.token(TokenKind::Separator(Separator::Sequence), rest.len().min(1));
             self.finished = self.outer.is_empty();
             self.level = self.outer.pop().unwrap_or_default();
             return Some(token);
@@ -118,7 +118,9 @@ impl<'a> Lexer<'a> {
         let (separator, length) = match rest {
             [b'\\', b'\n', ..] => return self.skip(2),
             [b'\\', b'\r', b'\n', ..] => return self.skip(3),
-            [b'#', ..] => return Some(self.token(Kind::Comment, run_length(rest, |byte| byte != b'\n'))),
+            [b'#', ..] => {
+                return Some(self.token(TokenKind::Comment, run_length(rest, |byte| byte != b'\n')));
+            }
             [b'(', b'(', ..] if is_arithmetic(rest) => return self.skip(bracketed_length(rest, b')')),
             [b'&', b'&', ..] => (Separator::And, 2),
             [b'&', b'>', ..] => return Some(self.redirect(1)),
@@ -148,7 +150,7 @@ impl<'a> Lexer<'a> {
             byte => self.in_bodies = byte == b'\n',
         }
         self.level.awaits_delimiter = None;
-        Some(self.token(Kind::Separator(separator), length))
+        Some(self.token(TokenKind::Separator(separator), length))
     }
 
     fn skip(&mut self, length: usize) -> Option<Token> {
@@ -165,7 +167,7 @@ impl<'a> Lexer<'a> {
             _ => (1, None),
         };
         self.level.awaits_delimiter = awaits_delimiter;
-        self.token(Kind::Redirect, descriptor_length + length)
+        self.token(TokenKind::Redirect, descriptor_length + length)
     }
 
     /// Reads on to the word's end, or sets the word aside where a substitution opens.
@@ -215,12 +217,12 @@ impl<'a> Lexer<'a> {
         if let Some(indented) = self.level.awaits_delimiter.take().filter(|_| span.len() <= LOOKAHEAD) {
             self.heredocs.push_back((unquoted(&self.text[span.clone()]), indented));
         }
-        let kind = Kind::Word { bare_end: word.bare_end.min(self.at), expands: word.expands };
+        let kind = TokenKind::Word { bare_end: word.bare_end.min(self.at), expands: word.expands };
         Some(Token { kind, span, depth: self.outer.len() })
     }
 
     fn substitute(&mut self, word: PartialWord, opener_length: usize, closer: u8) -> Option<Token> {
-        let opener = self.token(Kind::Opener, opener_length);
+        let opener = self.token(TokenKind::Opener, opener_length);
         self.level.word = Some(PartialWord { expands: true, ..word });
         self.outer.push(take(&mut self.level));
         self.level.closer = Some(closer);
@@ -236,7 +238,7 @@ impl<'a> Lexer<'a> {
         self.at = found.map_or(self.text.len(), |at| at + terminator.len());
         self.level.word = Some(word);
         let span = newline + 1..end.max(newline + 1);
-        Token { kind: Kind::Body { terminated: found.is_some() }, span, depth: self.outer.len() }
+        Token { kind: TokenKind::Body { terminated: found.is_some() }, span, depth: self.outer.len() }
     }
 
     fn body(&mut self, delimiter: &str, indented: bool) -> Token {
@@ -256,7 +258,7 @@ impl<'a> Lexer<'a> {
             end = self.at + line.len();
             self.at += whole_line.len();
         }
-        Token { kind: Kind::Body { terminated }, span: start..end, depth: self.outer.len() }
+        Token { kind: TokenKind::Body { terminated }, span: start..end, depth: self.outer.len() }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::commands::NESTING_LIMIT;
-use super::lexer::{Kind, Lexer};
+use super::lexer::{Lexer, TokenKind};
 use super::quoting::{Unquoted, search_inside, unquote};
 use super::scripts::ScriptFinder;
 
@@ -40,17 +40,17 @@ fn cuts_in(script: &str, nesting: usize) -> Vec<Range<usize>> {
                 }
             }
             // Between backticks there is more often Markdown than a command, so that counts as text.
-            Kind::Opener if source == "`" => in_substitution = false,
-            Kind::Opener | Kind::Body { .. } => {
+            TokenKind::Opener if source == "`" => in_substitution = false,
+            TokenKind::Opener | TokenKind::Body { .. } => {
                 in_substitution = true;
                 holes.push(span);
             }
-            Kind::Comment => match comments.last_mut() {
+            TokenKind::Comment => match comments.last_mut() {
                 Some(last) if is_next_line(&script[last.end..span.start]) => last.end = span.end,
                 _ => comments.push(span),
             },
-            Kind::Separator(_) => finder = ScriptFinder::default(),
-            Kind::Word { bare_end, .. } => {
+            TokenKind::Separator(_) => finder = ScriptFinder::default(),
+            TokenKind::Word { bare_end, .. } => {
                 holes.retain(|hole| hole.start >= span.start);
                 let is_script = finder.is_script(source);
                 if bare_end == span.end || !may_be_cut(source) {
@@ -67,7 +67,7 @@ fn cuts_in(script: &str, nesting: usize) -> Vec<Range<usize>> {
                 }
                 cuts.extend(cuts_in_word(script, bare_end..span.end, &holes));
             }
-            Kind::Redirect => {}
+            TokenKind::Redirect => {}
         }
     }
     for comment in comments {

@@ -3,7 +3,7 @@
 use super::commands::{Word, for_each_command};
 use super::lexer::Separator;
 use super::{listed, run_length};
-use crate::paths::{self, LONGEST_DIRECTORY};
+use crate::base::paths::LONGEST_DIRECTORY;
 
 /// A program, its option letters that stand alone, and those that take a value.
 type Reader = (&'static str, &'static str, &'static str);
@@ -19,11 +19,6 @@ const READERS: [Reader; 9] = [
     ("less", "FNRSX", ""),
     ("more", "", ""),
 ];
-
-/// Drops the relative ones among these files if `directory` is too long to put before each.
-pub fn limit_reads(files: &mut Vec<String>, directory: &str) {
-    files.retain(|file| directory.len() <= LONGEST_DIRECTORY || paths::is_absolute(file));
-}
 
 /// Paths are as typed, less their quoting, and after the directory of any `cd` before them.
 pub fn files_read(command: &str) -> Vec<String> {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::random::Random;
+use crate::base::random::Random;
 
 const WORD: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 

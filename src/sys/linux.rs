@@ -1,13 +1,14 @@
 //! Linux's constants, and what it tells of processes through `/proc`.
 
 use super::{Listener, Process};
-use crate::time::Time;
+use crate::base::time::Time;
 use std::collections::{HashMap, HashSet};
 use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_ulong};
 use std::fs;
 use std::io::Read;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -16,23 +17,15 @@ pub(super) const WINDOW_SIZE_REQUEST: c_ulong = 0x5413;
 pub(super) const OPEN_NO_FOLLOW_NO_BLOCK: c_int =
     0x800 | if cfg!(target_arch = "aarch64") { 0x8000 } else { 0x20000 };
 
-/// A `cpu_set_t`.
-type Cores = [u64; 16];
-
 unsafe extern "C" {
     safe fn kill(pid: c_int, signal: c_int) -> c_int;
-    #[cfg(target_env = "gnu")]
-    safe fn mallopt(option: c_int, value: c_int) -> c_int;
-    #[cfg(target_env = "gnu")]
-    fn madvise(start: *mut u8, length: usize, advice: c_int) -> c_int;
+    safe fn __errno_location() -> *mut c_int;
+    fn ioctl(fd: c_int, request: c_ulong, ...) -> c_int;
     safe fn inotify_init1(flags: c_int) -> c_int;
     fn inotify_add_watch(descriptor: c_int, path: *const c_char, mask: u32) -> c_int;
-    safe fn sched_getcpu() -> c_int;
-    fn sched_getaffinity(thread: c_int, size: usize, cores: &mut Cores) -> c_int;
-    fn sched_setaffinity(thread: c_int, size: usize, cores: &Cores) -> c_int;
 }
 
-/// The kernel's word on which files in some folders have changed. It may be incomplete, or absent.
+/// The kernel's reports of which files in some folders have changed. They may be incomplete, or absent.
 pub struct Hints(Option<fs::File>);
 
 impl Hints {
@@ -76,44 +69,17 @@ impl Hints {
     }
 }
 
-/// What a new thread calls to leave this one's core. Left alone, it may wait there for the scheduler's
-/// next tick, a tenth of a whole replay.
-pub fn spread() -> impl Fn() + Sync {
-    let busy = usize::try_from(sched_getcpu()).ok().filter(|&core| core < 8 * size_of::<Cores>());
-    move || {
-        let mut allowed = Cores::default();
-        // SAFETY: the size is that of the set, and thread 0 is the caller.
-        unsafe {
-            if let (Some(busy), 0) = (busy, sched_getaffinity(0, size_of::<Cores>(), &mut allowed)) {
-                let mut others = allowed;
-                others[busy / 64] &= !(1 << (busy % 64));
-                // Once it has moved, it is free again.
-                [others, allowed]
-                    .iter()
-                    .for_each(|cores| _ = sched_setaffinity(0, size_of::<Cores>(), cores));
-            }
-        }
-    }
+pub(super) fn errno() -> *mut c_int {
+    __errno_location()
 }
 
-/// Has this thread's heap grow in large steps and large pages, since page faults would take a tenth of a
-/// replay's time. Freed memory is then no longer given back.
-pub fn expect_much_memory() {
-    #[cfg(target_env = "gnu")]
-    {
-        const STEP: c_int = 16 << 20;
-        const M_TOP_PAD: c_int = -2;
-        const M_MMAP_THRESHOLD: c_int = -3;
-        const MADV_HUGEPAGE: c_int = 14;
-        mallopt(M_TOP_PAD, STEP);
-        // The most that it allows, and would otherwise work up to by itself.
-        mallopt(M_MMAP_THRESHOLD, 32 << 20);
-        // Once this is freed, it is where the next blocks come from.
-        let mut room = Vec::<u8>::with_capacity(STEP as usize * 3 / 4);
-        let page = room.as_mut_ptr().map_addr(|start| start.next_multiple_of(64 << 10));
-        // SAFETY: the range lies inside `room`, and the advice changes no content.
-        unsafe { madvise(page, room.capacity() - (64 << 10), MADV_HUGEPAGE) };
-    }
+/// How many bytes in the pipe on stdout its reader has not taken. Anything but a pipe has none.
+pub fn unread_output() -> usize {
+    const FIONREAD: c_ulong = 0x541b;
+    let is_pipe = super::stdout_file().metadata().is_ok_and(|metadata| metadata.file_type().is_fifo());
+    let mut count: c_int = 0;
+    // SAFETY: the request writes an `int`.
+    if is_pipe && unsafe { ioctl(1, FIONREAD, &raw mut count) } == 0 { count as usize } else { 0 }
 }
 
 /// The process with this id, unless there is none or it is a zombie.

@@ -1,7 +1,7 @@
 //! The constants of macOS, and what it tells of processes through `libproc`.
 
 use super::Process;
-use crate::time::Time;
+use crate::base::time::Time;
 use std::ffi::{CStr, c_int, c_uint, c_ulong};
 use std::io;
 
@@ -23,6 +23,11 @@ struct ProcessInfo {
 unsafe extern "C" {
     fn proc_pidinfo(pid: c_int, flavor: c_int, arg: u64, out: &mut ProcessInfo, size: c_int) -> c_int;
     fn gethostname(out: *mut u8, size: usize) -> c_int;
+    safe fn __error() -> *mut c_int;
+}
+
+pub(super) fn errno() -> *mut c_int {
+    __error()
 }
 
 /// The process with this id, unless there is none or it is a zombie.

@@ -67,3 +67,11 @@ pub struct Listener {
     pub process: String,
     pub port: u16,
 }
+
+/// What follows the first `=` in an argument, byte for byte.
+pub fn after_equals(argument: &std::ffi::OsStr) -> Option<&std::ffi::OsStr> {
+    let bytes = argument.as_encoded_bytes();
+    let value = &bytes[bytes.iter().position(|&byte| byte == b'=')? + 1..];
+    // SAFETY: an `OsStr` may be split straight after an ASCII character.
+    Some(unsafe { std::ffi::OsStr::from_encoded_bytes_unchecked(value) })
+}

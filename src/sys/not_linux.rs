@@ -31,8 +31,6 @@ impl Hints {
     }
 }
 
-pub fn expect_much_memory() {}
-
-pub fn spread() -> impl Fn() + Sync {
-    || {}
+pub fn unread_output() -> usize {
+    0
 }

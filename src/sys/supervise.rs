@@ -33,8 +33,11 @@ fn checked(result: c_int) -> io::Result<c_int> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }
 
-/// Closes every descriptor but the standard three. Call it before the program has opened any of its own.
-pub fn close_inherited() {
+/// Closes every descriptor but the standard three.
+///
+/// # Safety
+/// The program must not have opened any of its own.
+pub unsafe fn close_inherited() {
     let entries = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
     let open: Vec<c_int> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     for fd in open.into_iter().filter(|&fd| fd > 2) {
@@ -43,8 +46,11 @@ pub fn close_inherited() {
     }
 }
 
-/// Copies the process, which must have one thread. The caller gets the copy's pid, and the copy `None`.
-pub fn split_off() -> io::Result<Option<u32>> {
+/// Copies the process. The caller gets the copy's pid, and the copy `None`.
+///
+/// # Safety
+/// The process must have one thread.
+pub unsafe fn split_off() -> io::Result<Option<u32>> {
     // SAFETY: with one thread, no lock is held that the copy could never take.
     let pid = checked(unsafe { fork() })?;
     Ok((pid > 0).then_some(pid as u32))
@@ -70,9 +76,14 @@ extern "C" fn forward(number: c_int) {
     CAUGHT.store(number, SeqCst);
     let group = GROUP.load(SeqCst);
     if group > 0 {
-        kill(-group, number);
-        // A stopped process acts on a signal only once it runs.
-        kill(-group, SIGCONT);
+        // SAFETY: the pointer is to this thread's `errno`, which the interrupted code may be about to read.
+        unsafe {
+            let errno = *super::errno();
+            kill(-group, number);
+            // A stopped process acts on a signal only once it runs.
+            kill(-group, SIGCONT);
+            *super::errno() = errno;
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What every platform's file must do.
 
 use super::*;
-use crate::time::{Date, Time};
+use crate::base::time::{Date, Time};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -33,7 +33,7 @@ fn local_time_and_the_offset_agree_in_both_seasons() {
 
 #[test]
 fn the_offset_is_less_than_a_day_at_any_time() {
-    for time in [Time::MIN, Time(-1), Time(0), Time(253_402_300_799_000_000), Time(i64::MAX)] {
+    for time in [Time(i64::MIN), Time(-1), Time(0), Time(253_402_300_799_000_000), Time(i64::MAX)] {
         assert!(utc_offset(time).abs() < 86_400, "{time:?}");
     }
 }
@@ -60,14 +60,4 @@ fn a_file_has_one_id_however_it_is_looked_at_and_another_file_has_another() {
             .map(|metadata| file_id(&metadata.unwrap(), || path.clone()))
     });
     assert!(ids.iter().all(|[named, opened]| named == opened) && ids[0] != ids[1], "{ids:?}");
-}
-
-#[test]
-fn a_thread_that_has_moved_keeps_every_core() {
-    let (move_away, cores) = (spread(), || std::thread::available_parallelism().ok());
-    let moved = || {
-        move_away();
-        cores()
-    };
-    assert_eq!(std::thread::scope(|scope| scope.spawn(moved).join().unwrap()), cores());
 }

@@ -1,11 +1,13 @@
 //! POSIX calls, as Linux and macOS both have them.
 
 use super::{OPEN_NO_FOLLOW_NO_BLOCK, OnInterrupt, PollCount, WINDOW_SIZE_REQUEST};
-use crate::hash;
-use crate::time::{Date, Time};
+use crate::base::hash;
+use crate::base::time::{Date, Time};
 use std::ffi::{c_char, c_int, c_long, c_short, c_uint, c_ulong};
 use std::fs::{File, Metadata};
-use std::io;
+use std::io::{self, Seek, SeekFrom, Write};
+use std::mem::ManuallyDrop;
+use std::os::fd::FromRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
@@ -143,10 +145,9 @@ pub fn window_size() -> Option<(usize, usize)> {
 pub fn sleep_while_read(duration: Duration) -> io::Result<()> {
     const POLLERR_OR_POLLHUP: c_short = 0x8 | 0x10;
     let mut stdout = PollFd { fd: STDOUT, events: POLLERR_OR_POLLHUP, returned: 0 };
+    // After a signal, only a hang-up is still looked for.
+    let duration = if interrupted().is_some() { duration.min(Duration::from_millis(1)) } else { duration };
     let timeout_ms = duration.as_micros().div_ceil(1000).try_into().unwrap_or(c_int::MAX);
-    if interrupted().is_some() {
-        return Ok(());
-    }
     let began = Instant::now();
     // SAFETY: `PollFd` has the layout of `struct pollfd`, and the count is 1.
     let failed = unsafe { poll(&mut stdout, 1, timeout_ms) } < 0;
@@ -158,6 +159,39 @@ pub fn sleep_while_read(duration: Duration) -> io::Result<()> {
     }
     // On macOS, `poll` comes back at once for a device, a file, or a terminal that holds typed input.
     std::thread::sleep(duration.saturating_sub(began.elapsed()));
+    Ok(())
+}
+
+pub(super) fn stdout_file() -> ManuallyDrop<File> {
+    // SAFETY: stdout is open for as long as the program runs, and this never closes it.
+    ManuallyDrop::new(unsafe { File::from_raw_fd(STDOUT) })
+}
+
+/// Writes all of it, and waits if stdout does not block. After a failure, a file holds none of it.
+pub fn write_stdout(bytes: &[u8]) -> io::Result<()> {
+    const POLLOUT: c_short = 0x4;
+    let (mut file, mut written) = (stdout_file(), 0);
+    while written < bytes.len() {
+        match file.write(&bytes[written..]) {
+            Ok(count) => written += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                // SAFETY: `PollFd` has the layout of `struct pollfd`, and the count is 1.
+                unsafe { poll(&mut PollFd { fd: STDOUT, events: POLLOUT, returned: 0 }, 1, -1) };
+            }
+            Err(error) => {
+                // If the file ends elsewhere, the last bytes are another writer's.
+                let end = file.metadata().map(|metadata| metadata.len()).ok();
+                if let Some(start) = end
+                    .filter(|_| file.stream_position().ok() == end)
+                    .and_then(|end| end.checked_sub(written as u64))
+                {
+                    _ = file.set_len(start).and_then(|()| file.seek(SeekFrom::Start(start)));
+                }
+                return Err(error);
+            }
+        }
+    }
     Ok(())
 }
 

@@ -1,10 +1,10 @@
 //! The same functions as on the other platforms, from `kernel32`.
 
 use super::{OnInterrupt, Process};
-use crate::hash;
-use crate::time::{Date, Time};
+use crate::base::hash;
+use crate::base::time::{Date, Time};
 use std::fs::{File, Metadata};
-use std::io::{self, stdout};
+use std::io::{self, Write, stdout};
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsHandle, BorrowedHandle, HandleOrNull, OwnedHandle};
 use std::path::{Path, PathBuf};
@@ -193,6 +193,12 @@ pub fn window_size() -> Option<(usize, usize)> {
 pub fn sleep_while_read(duration: Duration) -> io::Result<()> {
     thread::park_timeout(duration);
     Ok(())
+}
+
+/// Through std, which converts the text for a console.
+pub fn write_stdout(bytes: &[u8]) -> io::Result<()> {
+    let mut stdout = stdout().lock();
+    stdout.write_all(bytes).and_then(|()| stdout.flush())
 }
 
 /// Opens for reading, without following a last link.

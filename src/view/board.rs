@@ -1,13 +1,12 @@
 //! `status`: a row per session.
 
 use super::labels::Labels;
-use super::{Colour, DIM, GREEN, MAGENTA, PLAIN, RED, Style, YELLOW, count, feed, short_id, span};
-use crate::event::State;
-use crate::fact::WaitingFor;
+use super::{Colour, DIM, GREEN, MAGENTA, PLAIN, RED, Style, YELLOW, count, short_id, span, words};
+use crate::base::terminal::{cells, cut_end, harmless, pad};
+use crate::base::time::Time;
 use crate::json::write::{Object, OrNull};
-use crate::session::Row;
-use crate::terminal::{cells, cut_end, harmless, pad};
-use crate::time::Time;
+use crate::model::board::Row;
+use crate::model::event::State;
 
 /// The id and the agent give way rather than leave the current call less room than this.
 const LEAST_ROOM: usize = 24;
@@ -24,7 +23,7 @@ pub fn json(rows: &[Row]) -> String {
             .field("since", row.since)
             .field("certain", row.certain)
             .field("waiting_for", OrNull(row.waiting_for.map(|what| what.name())))
-            .field("current", OrNull(row.current.as_ref()))
+            .field("current", OrNull((!row.current.is_empty()).then(|| words::of_calls(&row.current))))
             .field("pid", OrNull(row.pid.map(i64::from)))
             .field("subagents", row.subagents as i64)
             .end();
@@ -77,13 +76,17 @@ pub fn text(rows: &[Row], style: Style, now: Time) -> Vec<String> {
         };
         let helpers =
             if room < LEAST_ROOM && row.subagents > 0 { format!("[+{}] ", row.subagents) } else { helpers };
-        let call = row.current.as_deref().map(|call| style.command(call, &row.origin.cwd));
-        let call = call.or(row.failure.as_ref().map(feed::words)).map(String::from);
+        let subject = match &row.failure {
+            Some(failure) => words::of_event(failure).into(),
+            None => words::wait_subject(row.waiting_for, &row.current),
+        };
         // Where room is short, the state has said enough of why.
-        let waiting_for = row
-            .waiting_for
-            .filter(|&what| what != WaitingFor::Approval || room >= LEAST_ROOM || call.is_none());
-        let detail = helpers + &Row { current: call, waiting_for, ..row.clone() }.reason();
+        let label = if room < LEAST_ROOM && !subject.is_empty() {
+            String::new()
+        } else {
+            words::wait_label(row.waiting_for, true, &row.current)
+        };
+        let detail = helpers + &label + &style.command(&subject, &row.origin.cwd);
         let mut out = String::new();
         for ((column, &width), colour) in
             columns.iter().zip(&widths).zip([colour(row.state), DIM, PLAIN, DIM, DIM])

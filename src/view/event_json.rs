@@ -1,9 +1,9 @@
 //! `events --json`: the fields that every event has, then those of its kind. What is not known is left out.
 
-use crate::event::{Event, Origin, Outcome, What};
-use crate::fact::Call;
-use crate::json::write::{Json, Object, Word};
-use crate::paths;
+use crate::base::paths;
+use crate::json::write::{Json, Literal, Object};
+use crate::model::event::{Event, Origin, Outcome, What};
+use crate::model::fact::Call;
 use std::time::Duration;
 
 struct Id(u64);
@@ -35,7 +35,7 @@ fn millis(duration: Duration) -> Option<i64> {
 
 fn ended<'a, 'b>(object: &'a mut Object<'b>, outcome: Outcome) -> &'a mut Object<'b> {
     object
-        .field("status", outcome.status.map(|status| Word(status.name())))
+        .field("status", outcome.status.map(|status| Literal(status.name())))
         .field("duration_ms", millis(outcome.duration))
 }
 
@@ -56,7 +56,7 @@ pub fn write(event: &Event, origin: &str, out: &mut String) {
     let object = object
         .field("at", event.at)
         .field("id", Id(event.id))
-        .field("kind", Word(event.what.kind().name()))
+        .field("kind", Literal(event.what.kind().name()))
         .fields(origin);
     match &event.what {
         What::TurnStart { .. } | What::AgentDisconnected | What::AgentReconnected => object,

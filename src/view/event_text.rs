@@ -1,11 +1,12 @@
 //! `events` for a person to read.
 
-use super::feed::{cause, words};
-use super::lines::{Line, Lines, Text};
+use super::feed::cause;
+use super::lines::{Content, Line, Lines};
+use super::words::of_event as words;
 use super::{CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, YELLOW, span};
-use crate::event::{Event, Outcome, Stage, State, What};
-use crate::fact::{Change, Status};
-use crate::paths;
+use crate::base::paths;
+use crate::model::event::{Event, Outcome, Stage, State, What};
+use crate::model::fact::{Change, Status};
 use std::borrow::Cow;
 
 /// Deeper subagents are indented no further.
@@ -54,15 +55,15 @@ pub fn write(event: &Event, lines: &mut Lines, out: &mut String) {
     };
     let suffix = if details.is_empty() { String::new() } else { [" (", &details.join(", "), ")"].concat() };
     let (mut mark, indent) = (String::new(), 2 * event.origin.depth().min(DEEPEST));
-    crate::terminal::pad(
+    crate::base::terminal::pad(
         what.kind().name(),
         if text.is_empty() && suffix.is_empty() { 0 } else { KIND_WIDTH },
         &mut mark,
     );
     let text = if matches!(what, What::FileChange(_) | What::FileRead(_)) {
-        Text::Path(&text)
+        Content::Path(&text)
     } else {
-        Text::Words(&text)
+        Content::Words(&text)
     };
     lines.write(event, Line { mark: &mark, indent, colour, text, suffix: &suffix }, out);
 }

@@ -1,11 +1,10 @@
 //! The feed: the events that are actions, one line each.
 
-use super::lines::{Line, Lines, Text};
-use super::{BLUE, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, thousands};
-use crate::event::{Event, Origin, Outcome, What};
-use crate::fact::Status;
-use crate::json::write::{Object, Word};
-use std::borrow::Cow;
+use super::lines::{Content, Line, Lines};
+use super::{BLUE, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, words};
+use crate::json::write::{Literal, Object};
+use crate::model::event::{Event, EventKind, Origin, Outcome, What};
+use crate::model::fact::Status;
 
 crate::named! {
     pub enum Mark {
@@ -14,6 +13,20 @@ crate::named! {
 }
 
 impl Mark {
+    /// The kinds of event that can be such a line.
+    pub fn kinds(self) -> &'static [EventKind] {
+        use EventKind::*;
+        match self {
+            Mark::Turn => &[TurnStart],
+            Mark::Cmd => &[CommandStart],
+            Mark::Write => &[FileChange],
+            Mark::Read => &[FileRead],
+            Mark::Error => &[CommandEnd, ToolEnd, ApiError, TurnEnd],
+            Mark::Compact => &[Compact],
+            Mark::Wait => &[StateChange],
+        }
+    }
+
     /// `None` for an event that is no line in the feed.
     pub fn of(what: &What) -> Option<Mark> {
         Some(match what {
@@ -32,25 +45,6 @@ impl Mark {
     }
 }
 
-/// The line's `text`, as JSON has it.
-pub(super) fn words(what: &What) -> Cow<'_, str> {
-    match what {
-        What::CommandStart(call) | What::CommandEnd { call, .. } => call.command().unwrap_or_default().into(),
-        What::FileChange(change) => change.path.as_str().into(),
-        What::FileRead(text)
-        | What::ToolEnd { failure: Some(text), .. }
-        | What::StateChange { new_wait: Some(text), .. } => text.into(),
-        What::ApiError { http_status: Some(status) } => format!("api error {status}").into(),
-        What::ApiError { .. } => "api error".into(),
-        What::TurnEnd { at_limit: true, .. } => "max turns reached".into(),
-        What::Compact { tokens_dropped: Some(count) } => {
-            format!("compacted, {} tokens dropped", thousands(*count)).into()
-        }
-        What::Compact { .. } => "compacted".into(),
-        _ => "".into(),
-    }
-}
-
 pub(super) fn json_origin(origin: &Origin, out: &mut String) {
     Object::new(out)
         .field("project", origin.project())
@@ -60,29 +54,32 @@ pub(super) fn json_origin(origin: &Origin, out: &mut String) {
 }
 
 pub(super) fn json(event: &Event, origin: &str, out: &mut String) {
-    let kind = Mark::of(&event.what).map(|mark| Word(mark.name()));
+    let kind = Mark::of(&event.what).map(|mark| Literal(mark.name()));
     Object::new(out)
         .field("at", event.at)
         .field("kind", kind)
         .fields(origin)
-        .field("text", &*words(&event.what))
+        .field("text", &*words::of_event(&event.what))
         .end();
 }
 
 pub(super) fn text(event: &Event, lines: &mut Lines, out: &mut String) {
     let Some(mark) = Mark::of(&event.what) else { return };
-    let words = words(&event.what);
+    let (label, words) = match &event.what {
+        What::StateChange { new_wait: Some(calls), waiting_for, certain, .. } => (
+            words::wait_label(*waiting_for, *certain, calls),
+            words::wait_subject(*waiting_for, calls).into(),
+        ),
+        what => (String::new(), words::of_event(what)),
+    };
     let (mark, colour, text) = match mark {
-        Mark::Turn => ("»", MAGENTA, Text::Words("you")),
-        Mark::Cmd => ("$", CYAN, Text::Words(&words)),
-        Mark::Write => ("✎", GREEN, Text::Path(&words)),
-        Mark::Read => ("·", DIM, Text::Path(&words)),
-        Mark::Error => ("✗", RED, Text::Words(&words)),
-        Mark::Compact => ("≡", BLUE, Text::Words(&words)),
-        Mark::Wait => match words.find(": ") {
-            Some(at) => ("?", YELLOW, Text::Labelled(&words[..at + 2], &words[at + 2..])),
-            None => ("?", YELLOW, Text::Words(&words)),
-        },
+        Mark::Turn => ("»", MAGENTA, Content::Words("you")),
+        Mark::Cmd => ("$", CYAN, Content::Words(&words)),
+        Mark::Write => ("✎", GREEN, Content::Path(&words)),
+        Mark::Read => ("·", DIM, Content::Path(&words)),
+        Mark::Error => ("✗", RED, Content::Words(&words)),
+        Mark::Compact => ("≡", BLUE, Content::Words(&words)),
+        Mark::Wait => ("?", YELLOW, Content::Labelled(&label, &words)),
     };
     let suffix = match event.what {
         What::CommandEnd { outcome, .. } | What::ToolEnd { outcome, .. } => {

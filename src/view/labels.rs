@@ -1,7 +1,7 @@
 //! A short label per directory. No two directories ever get the same one.
 
-use crate::paths;
-use crate::terminal::{cells, cut_end, cut_front, harmless};
+use crate::base::paths;
+use crate::base::terminal::{cells, cut_end, cut_front, harmless};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub struct Labels {
@@ -19,8 +19,7 @@ impl Labels {
 
     /// Labels the directories that have none. Those added together are told apart from the first line on.
     pub fn add<'a>(&mut self, directories: impl Iterator<Item = &'a str>) {
-        let mut new = BTreeSet::new();
-        new.extend(directories.filter(|&directory| !self.by_directory.contains_key(directory)));
+        let new: BTreeSet<&str> = directories.filter(|&it| !self.by_directory.contains_key(it)).collect();
         let places: Vec<usize> = new.iter().map(|&directory| self.enlist(directory)).collect();
         for (directory, place) in new.into_iter().zip(places) {
             let plain = self.plain(directory);
@@ -83,7 +82,7 @@ impl Labels {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Random;
+    use crate::base::random::Random;
 
     #[test]
     fn labels_show_the_difference() {

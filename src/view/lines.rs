@@ -2,11 +2,11 @@
 
 use super::labels::Labels;
 use super::{Colour, DIM, PLAIN, Style, short_id};
-use crate::event::{Event, Origin};
-use crate::terminal::{cells, cut_end, cut_front, harmless, pad};
-use crate::time::{Date, Time, write_clock};
-use crate::{paths, sys};
-use std::sync::Arc;
+use crate::base::paths;
+use crate::base::terminal::{cells, cut_end, cut_front, harmless, pad};
+use crate::base::time::{Date, Time, write_clock};
+use crate::model::event::{Event, Origin};
+use crate::sys;
 
 const LABEL_WIDTH: usize = 12;
 /// With the gap after each.
@@ -26,11 +26,11 @@ pub struct Line<'a> {
     /// Cells before the mark. They give way before the text does.
     pub indent: usize,
     pub colour: Colour,
-    pub text: Text<'a>,
+    pub text: Content<'a>,
     pub suffix: &'a str,
 }
 
-pub enum Text<'a> {
+pub enum Content<'a> {
     /// A command, or words that may hold one.
     Words(&'a str),
     /// One of the program's own labels, and the command that it is about.
@@ -38,65 +38,45 @@ pub enum Text<'a> {
     Path(&'a str),
 }
 
-/// What lasts from one batch of lines to the next.
-pub struct Page {
+/// Writes lines that follow one another.
+pub struct Lines {
     style: Style,
     width: Option<usize>,
-    labels: Labels,
-    this_year: i64,
-    /// The time on the last line; at first, now.
-    pub last_line: Time,
-}
-
-/// Writes lines that follow one another.
-pub struct Lines<'a> {
-    page: &'a Page,
+    pub labels: Labels,
     /// The current project's, padded.
     label: String,
-    /// The local day of the last line.
+    this_year: i64,
+    /// The local day of the last line; at first, today.
     day: i64,
     /// A minute, and the offset from UTC in it.
-    zone: (i64, i64),
+    zone: Option<(i64, i64)>,
 }
 
-fn local_day(at: Time) -> i64 {
-    (at.seconds() + sys::utc_offset(at)).div_euclid(86_400)
-}
-
-impl Page {
-    pub fn new(style: Style) -> Page {
+impl Lines {
+    pub fn new(style: Style) -> Lines {
         let now = Time::now();
-        let this_year = Date::from_days(local_day(now)).year;
-        Page { style, width: None, labels: Labels::new(LABEL_WIDTH), this_year, last_line: now }
+        let day = (now.seconds() + sys::utc_offset(now)).div_euclid(86_400);
+        let (labels, this_year) = (Labels::new(LABEL_WIDTH), Date::from_days(day).year);
+        Lines { style, width: None, labels, label: String::new(), this_year, day, zone: None }
     }
 
-    /// Measures the window as it is now, and labels these events' projects.
-    pub fn prepare(&mut self, events: &[&Event]) {
+    pub fn measure_window(&mut self) {
         self.width = self.style.width();
-        let runs = events.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin));
-        self.labels.add(runs.map(|run| &*run[0].origin.cwd));
     }
 
-    /// For the lines after one with this time, or else after the last batch.
-    pub fn lines_after(&self, line: Option<Time>) -> Lines<'_> {
-        let day = local_day(line.unwrap_or(self.last_line));
-        Lines { page: self, label: String::new(), day, zone: (i64::MIN, 0) }
-    }
-}
-
-impl Lines<'_> {
     /// The next lines are from this origin.
     pub fn turn_to(&mut self, origin: &Origin) {
+        self.labels.add([origin.cwd.as_str()].into_iter());
         self.label.clear();
-        pad(self.page.labels.get(&origin.cwd), LABEL_COLUMN, &mut self.label);
+        pad(self.labels.get(&origin.cwd), LABEL_COLUMN, &mut self.label);
     }
 
     pub fn write(&mut self, event: &Event, line: Line, out: &mut String) {
-        let (style, origin) = (self.page.style, &event.origin);
+        let (style, origin) = (self.style, &event.origin);
         let seconds = self.local_seconds(event.at);
         self.day_rule(seconds.div_euclid(86_400), out);
         let fixed = if style.ids { ID_COLUMN } else { 0 } + cells(line.mark) + 1 + cells(line.suffix);
-        let mut room = self.page.width.map_or(usize::MAX, |width| width.saturating_sub(fixed));
+        let mut room = self.width.map_or(usize::MAX, |width| width.saturating_sub(fixed));
         if room >= CLOCK_COLUMN + LABEL_COLUMN + LEAST_ROOM {
             style.paint(DIM, out, |out| write_clock(seconds, out));
             out.push_str("  ");
@@ -117,12 +97,12 @@ impl Lines<'_> {
         room -= indent;
         style.paint(line.colour, out, |out| out.push_str(line.mark));
         match line.text {
-            Text::Words("") => {}
-            Text::Words(words) => out.extend([" ", &cut_end(&style.command(words, &origin.cwd), room)]),
-            Text::Labelled(label, command) => {
+            Content::Words("") => {}
+            Content::Words(words) => out.extend([" ", &cut_end(&style.command(words, &origin.cwd), room)]),
+            Content::Labelled(label, command) => {
                 out.extend([" ", &cut_end(&[label, &style.command(command, &origin.cwd)].concat(), room)])
             }
-            Text::Path(path) => {
+            Content::Path(path) => {
                 out.extend([
                     " ",
                     &cut_front(&harmless(paths::inside(&origin.cwd, path).unwrap_or(path)), room),
@@ -134,10 +114,8 @@ impl Lines<'_> {
 
     fn local_seconds(&mut self, at: Time) -> i64 {
         let minute = at.seconds().div_euclid(60);
-        if self.zone.0 != minute {
-            self.zone = (minute, sys::utc_offset(at));
-        }
-        at.seconds() + self.zone.1
+        self.zone.take_if(|(known, _)| *known != minute);
+        at.seconds() + self.zone.get_or_insert_with(|| (minute, sys::utc_offset(at))).1
     }
 
     fn day_rule(&mut self, day: i64, out: &mut String) {
@@ -145,13 +123,11 @@ impl Lines<'_> {
             return;
         }
         let date = Date::from_days(day);
-        let year = if date.year == self.page.this_year { String::new() } else { format!(" {}", date.year) };
+        let year = if date.year == self.this_year { String::new() } else { format!(" {}", date.year) };
         let (weekday, month) = (WEEKDAYS[day.rem_euclid(7) as usize], MONTHS[date.month as usize - 1]);
-        let width = self.page.width.unwrap_or(RULE_IN_A_PIPE);
+        let width = self.width.unwrap_or(RULE_IN_A_PIPE);
         let title = format!("── {weekday} {} {month}{year} ", date.day);
-        self.page
-            .style
-            .paint(DIM, out, |out| out.extend(title.chars().chain(std::iter::repeat('─')).take(width)));
+        self.style.paint(DIM, out, |out| out.extend(title.chars().chain(std::iter::repeat('─')).take(width)));
         out.push('\n');
     }
 }

@@ -12,12 +12,14 @@ mod printer;
 mod redis;
 mod screen;
 mod shorten;
+pub mod words;
 
 pub use printer::{Form, Printer};
 pub use screen::Screen;
 
+use crate::base::failure::Failure;
+use crate::base::terminal::harmless_command;
 use crate::sys;
-use crate::terminal::harmless_command;
 use std::borrow::Cow;
 use std::time::Duration;
 
@@ -69,6 +71,11 @@ impl Style {
             out.push_str("\x1b[0m");
         }
     }
+}
+
+/// Writes to stdout, and has written by the time it returns.
+pub fn print(text: &str) -> Result<(), Failure> {
+    sys::write_stdout(text.as_bytes()).map_err(Failure::stdout)
 }
 
 pub fn ring() {

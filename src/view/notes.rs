@@ -2,7 +2,7 @@
 
 use super::count;
 use crate::json::MAX_DEPTH;
-use crate::logs::{MAX_RECORD, Problem};
+use crate::model::problem::{MAX_RECORD, Problem};
 use std::path::PathBuf;
 
 /// A heading per kind of problem, with the paths under it.

@@ -1,16 +1,11 @@
 //! Writes a stream of events to stdout, in one of its forms.
 
 use super::feed::{self, Mark};
-use super::lines::{Lines, Page};
-use super::{Style, event_json, event_text, redis, ring};
-use crate::cores;
-use crate::event::Event;
-use crate::failure::{Failure, print};
-use std::hint::black_box;
+use super::lines::Lines;
+use super::{Style, event_json, event_text, print, redis, ring};
+use crate::base::failure::Failure;
+use crate::model::event::{Event, Sink};
 use std::sync::Arc;
-
-/// This many events are rendered by one thread, and written at once.
-const PIECE: usize = 512;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -23,58 +18,75 @@ pub enum Form {
 
 pub struct Printer {
     form: Form,
+    /// For the feed: the kinds of line that are shown.
+    marks: Option<Vec<Mark>>,
     bell: bool,
-    page: Page,
+    lines: Lines,
+    out: String,
+    pub has_printed: bool,
 }
 
 impl Printer {
-    pub fn new(form: Form, style: Style) -> Printer {
-        Printer { form, bell: style.bell, page: Page::new(style) }
+    pub fn new(form: Form, marks: Option<Vec<Mark>>, style: Style) -> Printer {
+        Printer {
+            form,
+            marks,
+            bell: style.bell,
+            lines: Lines::new(style),
+            out: String::new(),
+            has_printed: false,
+        }
     }
 
-    pub fn print(&mut self, events: &[&Event]) -> Result<(), Failure> {
-        let Some(last) = events.last() else { return Ok(()) };
-        if matches!(self.form, Form::FeedText | Form::EventText) {
-            self.page.prepare(events);
-        }
-        let render = |number: usize, out: &mut String| {
-            let (before, rest) = events.split_at(number * PIECE);
-            let lines = self.page.lines_after(before.last().map(|event| event.at));
-            self.render(&rest[..rest.len().min(PIECE)], lines, out);
-        };
-        cores::in_order(events.len().div_ceil(PIECE), render, print)?;
-        self.page.last_line = last.at;
-        Ok(())
-    }
-
-    fn render(&self, events: &[&Event], mut lines: Lines, out: &mut String) {
-        // The texts lie all over the heap. Touched in one quick pass, their cache misses overlap.
-        events.iter().for_each(|event| _ = black_box(feed::words(&event.what).bytes().next()));
-        let mut origin = String::new();
-        for run in events.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin)) {
-            origin.clear();
-            match self.form {
-                Form::FeedText | Form::EventText => lines.turn_to(&run[0].origin),
-                Form::FeedJson => feed::json_origin(&run[0].origin, &mut origin),
-                Form::EventJson | Form::Redis => event_json::origin(&run[0].origin, &mut origin),
-            }
-            run.iter().for_each(|event| self.write(event, &origin, &mut lines, out));
-        }
+    pub fn is_text(&self) -> bool {
+        matches!(self.form, Form::FeedText | Form::EventText)
     }
 
     /// `origin` is the event's, as JSON fields.
-    fn write(&self, event: &Event, origin: &str, lines: &mut Lines, out: &mut String) {
+    fn write(&mut self, event: &Event, origin: &str) {
+        let (out, mark) = (&mut self.out, Mark::of(&event.what));
+        if self.marks.as_ref().is_some_and(|marks| mark.is_none_or(|mark| !marks.contains(&mark))) {
+            return;
+        }
         match self.form {
-            Form::FeedText => feed::text(event, lines, out),
+            Form::FeedText => feed::text(event, &mut self.lines, out),
             Form::FeedJson => feed::json(event, origin, out),
-            Form::EventText => event_text::write(event, lines, out),
+            Form::EventText => event_text::write(event, &mut self.lines, out),
             Form::EventJson => event_json::write(event, origin, out),
             Form::Redis => return redis::write(event, origin, out),
         }
-        if self.bell && Mark::of(&event.what) == Some(Mark::Wait) {
+        if self.bell && mark == Some(Mark::Wait) {
             // JSON on stdout stays clean.
             if self.form == Form::FeedText { out.push('\x07') } else { ring() }
         }
         out.push('\n');
+    }
+}
+
+impl Sink for Printer {
+    fn expect(&mut self, directories: &[&str]) {
+        if self.is_text() {
+            self.lines.labels.add(directories.iter().copied());
+        }
+    }
+
+    fn take(&mut self, events: &[Event]) -> Result<(), Failure> {
+        if self.is_text() && !events.is_empty() {
+            self.lines.measure_window();
+        }
+        let mut origin = String::new();
+        for run in events.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin)) {
+            origin.clear();
+            match self.form {
+                Form::FeedText | Form::EventText => self.lines.turn_to(&run[0].origin),
+                Form::FeedJson => feed::json_origin(&run[0].origin, &mut origin),
+                Form::EventJson | Form::Redis => event_json::origin(&run[0].origin, &mut origin),
+            }
+            run.iter().for_each(|event| self.write(event, &origin));
+        }
+        self.has_printed |= !self.out.is_empty();
+        let result = print(&self.out);
+        self.out.clear();
+        result
     }
 }

@@ -1,8 +1,8 @@
 //! `events --redis`: an `XADD` per event, in Redis's protocol.
 
 use super::event_json;
-use crate::event::Event;
-use crate::terminal::harmless;
+use crate::base::terminal::harmless;
+use crate::model::event::Event;
 use std::fmt::Write;
 
 /// Every argument goes with its length, so no text can end one early.

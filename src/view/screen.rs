@@ -1,8 +1,9 @@
 //! A whole terminal, redrawn in place and given back as it was.
 
-use crate::failure::{Failure, print};
+use crate::base::failure::Failure;
+use crate::base::terminal::{cut_end, harmless};
 use crate::sys;
-use crate::terminal::{cut_end, harmless};
+use crate::view::print;
 
 /// The other screen, with no cursor and no wrapping; and back.
 const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l";

@@ -1,6 +1,6 @@
 //! A command as it reads from inside the project: no leading `cd` to it, and its paths relative.
 
-use crate::search;
+use crate::base::search;
 use std::borrow::Cow;
 
 const QUOTES: [char; 2] = ['"', '\''];

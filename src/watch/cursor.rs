@@ -1,25 +1,28 @@
-//! The cursor file: numbers only, replaced whole, and used by one run at a time. `src/manual/events.md` has the format.
+//! The cursor file: numbers only, replaced whole, and used by one run at a time. `src/manual/cursor.md` has the format.
 
-use super::log::{Phase, Position};
-use crate::failure::Failure;
-use crate::hash;
-use crate::logs::Stat;
-use crate::session::Shown;
-use crate::time::Time;
+use super::log::{Progress, Trust};
+use super::seen::Seen;
+use crate::base::failure::Failure;
+use crate::base::hash;
+use crate::base::time::Time;
+use crate::logs::Position;
+use std::collections::BTreeMap;
 use std::fmt::{Display, Write as _};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write as _};
 use std::path::{Path, PathBuf};
 
 const MAGIC: &str = "agentwatch cursor ";
-const VERSION: &str = "1";
+const VERSION: u32 = 2;
 /// Enough to know a copy of what the last runs showed, should its original be gone.
 const IDS_KEPT: usize = 1000;
 
+#[derive(Default)]
 pub struct Saved {
     pub(super) start: Time,
-    pub(super) shown: Shown,
-    pub(super) positions: Vec<Position>,
+    pub(super) seen: Seen,
+    pub(super) logs: Vec<(u64, Progress)>,
+    pub(super) hidden: BTreeMap<u64, Time>,
 }
 
 pub struct Cursor {
@@ -86,22 +89,23 @@ fn read(mut file: File) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(super) fn encode(start: Time, shown: &Shown, positions: &[Position], now: Time) -> String {
-    let time = |time: Time| if time == Time::MIN { "-".into() } else { time.0.to_string() };
-    let (ids, forgotten) = shown.latest(IDS_KEPT, now);
-    let mut out = format!("{MAGIC}{VERSION}\nstart {} {}\n", time(start), time(forgotten));
-    for position in positions {
-        let Position { stat: Stat { file, size, modified }, name, offset, .. } = *position;
-        let [fingerprint, last] = [position.fingerprint, position.last]
-            .map(|hash| hash.map_or("-".into(), |hash| format!("{hash:x}")));
-        let times = [modified, position.newest, position.not_before, position.last_found].map(time).join(" ");
-        _ = writeln!(
-            out,
-            "log {file:x} {name:x} {fingerprint} {last} {size} {offset} {} {times}",
-            position.phase.name()
-        );
+pub(super) fn encode(
+    start: Time,
+    seen: &Seen,
+    logs: &BTreeMap<u64, Progress>,
+    hidden: &BTreeMap<u64, Time>,
+    now: Time,
+) -> String {
+    let time = |time: Option<Time>| time.map_or("-".into(), |time| time.0.to_string());
+    let (ids, forgotten) = seen.latest(IDS_KEPT, now);
+    let mut out = format!("{MAGIC}{VERSION}\nstart {} {}\n", start.0, time(forgotten));
+    for (file, Progress { name, position, trust, newest, last_event, not_before, last_found }) in logs {
+        let last_event = last_event.map_or("-".into(), |id| format!("{id:x}"));
+        let times = [*newest, *not_before, Some(*last_found)].map(time).join(" ");
+        _ = writeln!(out, "log {file:x} {name:x} {} {last_event} {times} {}", trust.name(), position.words());
     }
-    ids.for_each(|(id, at)| _ = writeln!(out, "shown {id:016x} {}", time(at)));
+    hidden.iter().for_each(|(folder, since)| _ = writeln!(out, "hidden {folder:x} {}", since.0));
+    ids.for_each(|(id, at)| _ = writeln!(out, "shown {id:016x} {}", at.0));
     let checksum = hash::of(&out);
     out + &format!("end {checksum:016x}\n")
 }
@@ -110,50 +114,39 @@ pub fn decode(bytes: &[u8]) -> Result<Saved, String> {
     let text = str::from_utf8(bytes).ok().filter(|text| text.starts_with(MAGIC));
     let text = text.ok_or("is not a cursor file, or is damaged; name a new file to start afresh")?;
     match text[MAGIC.len()..].split_once('\n').and_then(|(version, _)| version.parse::<u32>().ok()) {
-        Some(version) if version.to_string() != VERSION => {
-            Err(format!("has format version {version}, and this agentwatch reads version {VERSION}"))
+        Some(version) if version > VERSION => {
+            Err(format!("has format version {version}, and this agentwatch reads up to version {VERSION}"))
         }
-        _ => parse(text).ok_or("is damaged; delete it to start afresh".into()),
+        version => parse(text, version == Some(1)).ok_or("is damaged; delete it to start afresh".into()),
     }
 }
 
-fn parse(text: &str) -> Option<Saved> {
+fn parse(text: &str, is_version_1: bool) -> Option<Saved> {
     let hex = |word| u64::from_str_radix(word, 16).ok();
-    let optional = |word| if word == "-" { Some(None) } else { hex(word).map(Some) };
-    let time = |word: &str| if word == "-" { Some(Time::MIN) } else { word.parse().ok().map(Time) };
+    let time = |word: &str| word.parse().ok().map(Time);
+    let optional_time = |word| if word == "-" { Some(None) } else { time(word).map(Some) };
     let (body, checksum) = text.strip_suffix('\n')?.rsplit_once("end ")?;
-    let mut saved = Saved { start: Time::MIN, shown: Shown::default(), positions: Vec::new() };
+    let mut saved = Saved::default();
     for line in (hex(checksum)? == hash::of(body)).then_some(body)?.lines().skip(1) {
-        match line.split(' ').collect::<Vec<_>>()[..] {
+        let words: Vec<&str> = line.split(' ').collect();
+        match if is_version_1 { migrated(words) } else { words }[..] {
             ["start", start, forgotten] => {
-                (saved.start, saved.shown.forgotten) = (time(start)?, time(forgotten)?)
+                saved.start = time(start)?;
+                saved.seen.forgotten = optional_time(forgotten)?;
             }
-            ["shown", id, at] => _ = saved.shown.insert(hex(id)?, time(at)?),
-            [
-                "log",
-                file,
-                name,
-                fingerprint,
-                last,
-                size,
-                offset,
-                phase,
-                modified,
-                newest,
-                not_before,
-                last_found,
-            ] => {
-                saved.positions.push(Position {
-                    stat: Stat { file: hex(file)?, size: size.parse().ok()?, modified: time(modified)? },
+            ["shown", id, at] => _ = saved.seen.insert(hex(id)?, time(at)?, saved.start),
+            ["hidden", folder, since] => _ = saved.hidden.insert(hex(folder)?, time(since)?),
+            ["log", file, name, trust, last_event, newest, not_before, last_found, ref position @ ..] => {
+                let progress = Progress {
                     name: hex(name)?,
-                    offset: offset.parse().ok()?,
-                    fingerprint: optional(fingerprint)?,
-                    last: optional(last)?,
-                    phase: Phase::from_name(phase)?,
-                    newest: time(newest)?,
-                    not_before: time(not_before)?,
+                    position: Position::from_words(position)?,
+                    trust: Trust::from_name(trust)?,
+                    newest: optional_time(newest)?,
+                    last_event: if last_event == "-" { None } else { Some(hex(last_event)?) },
+                    not_before: optional_time(not_before)?,
                     last_found: time(last_found)?,
-                });
+                };
+                saved.logs.push((hex(file)?, progress));
             }
             _ => return None,
         }
@@ -161,40 +154,48 @@ fn parse(text: &str) -> Option<Saved> {
     Some(saved)
 }
 
+/// A line of version 1 as version 2 has it. Only those of logs differ, in their order and three names.
+#[rustfmt::skip]
+fn migrated(words: Vec<&str>) -> Vec<&str> {
+    let ["log", file, name, fingerprint, last, size, offset, phase, modified, newest, not_before, found] = words[..]
+    else { return words };
+    let trust = match phase { "growing" => "trusted", "copying" => "suspect", "retelling" => "rewritten", _ => "" };
+    vec!["log", file, name, trust, last, newest, not_before, found, size, modified, offset, fingerprint]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Random;
+    use crate::base::random::Random;
+    use crate::logs::Stat;
 
-    fn sample(random: &mut Random) -> (String, Vec<Position>) {
-        let mut shown = Shown::default();
+    fn sample(random: &mut Random) -> (String, BTreeMap<u64, Progress>) {
+        let (mut seen, mut logs, mut hidden) = (Seen::default(), BTreeMap::new(), BTreeMap::new());
         let mut number = || random.below(usize::MAX) as u64;
-        let positions: Vec<Position> = (0..number() % 4)
-            .map(|_| {
-                shown.insert(number(), Time(number() as i64));
-                let stat = Stat { file: number(), size: number(), modified: Time(number() as i64) };
-                let (fingerprint, phase) =
-                    (Some(number()).filter(|hash| hash % 2 == 0), Phase::ALL[number() as usize % 3]);
-                Position {
-                    fingerprint,
-                    phase,
-                    last: Some(number()).filter(|id| id % 2 == 0),
-                    newest: Time(number() as i64),
-                    ..Position::at_end(stat, number())
-                }
-            })
-            .collect();
-        (encode(Time(7), &shown, &positions, Time(9)), positions)
+        for _ in 0..number() % 4 {
+            seen.insert(number(), Time(number() as i64), Time(9));
+            hidden.insert(number(), Time(number() as i64));
+            let end =
+                Position::end_of(Stat { size: number(), modified: Time(number() as i64), ..Stat::default() });
+            let position = if number() % 2 == 0 { end } else { end.inherited() };
+            let progress = Progress {
+                last_event: Some(number()).filter(|id| id % 2 == 0),
+                newest: Some(Time(number() as i64)).filter(|at| at.0 % 2 == 0),
+                ..Progress::new(number(), position, Trust::ALL[number() as usize % 3], Time(8))
+            };
+            logs.insert(number(), progress);
+        }
+        (encode(Time(7), &seen, &logs, &hidden, Time(9)), logs)
     }
 
     #[test]
     fn what_is_saved_reads_back() {
         let mut random = Random(8);
         for _ in 0..500 {
-            let (text, positions) = sample(&mut random);
+            let (text, logs) = sample(&mut random);
             let saved = decode(text.as_bytes()).unwrap();
-            assert_eq!(saved.positions, positions);
-            assert_eq!(encode(saved.start, &saved.shown, &saved.positions, Time(9)), text);
+            assert_eq!(BTreeMap::from_iter(saved.logs), logs);
+            assert_eq!(encode(saved.start, &saved.seen, &logs, &saved.hidden, Time(9)), text);
         }
     }
 

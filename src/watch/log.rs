@@ -1,235 +1,245 @@
-//! One log, and how far it has been shown.
+//! One log: how far it has been shown, and how to read on from there.
 //!
-//! A log is joined by decoding it from byte 0, muted up to its offset. Growth that leaves the fingerprint
-//! intact is new. Anything else is read again from 0, and its events are in doubt.
+//! A decoder's state is never saved. To pick a log up in the middle, it is decoded from its start, and the
+//! events before its position only count as its past.
 
 use super::Plan;
+use super::seen::{Horizon, plausible};
 use super::transcript::Transcript;
 use crate::agents::Agent;
-use crate::event::Event;
-use crate::logs::{self, Problem, Reader, Stat};
-use crate::session::{Demand, Spawn, Standing};
-use crate::time::Time;
+use crate::base::time::Time;
+use crate::logs::{Change, Part, Position, Reader, Source, Stat};
+use crate::model::event::{Event, Origin};
+use crate::model::problem::Problem;
+use crate::session::{ActorState, Dates, Spawn};
 use std::io;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 crate::named! {
-    /// `Copying`: a new log, which has held only copies so far.
-    /// `Retelling`: a rewritten log, which has not yet come as far as it was.
-    pub enum Phase { Growing = "growing", Copying = "copying", Retelling = "retelling" }
+    /// `Suspect`: it is new, or its last event was a copy. `Rewritten`: it is being written anew, and has not yet
+    /// come as far as it was.
+    pub enum Trust { Trusted = "trusted", Suspect = "suspect", Rewritten = "rewritten" }
 }
 
 /// All that a cursor keeps of a log.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Position {
-    /// The file as it was when it was last read.
-    pub stat: Stat,
-    /// A hash of its name, which a copy or a replacement shares.
+pub struct Progress {
+    /// Finds the log again when it is in another file; see `logs::identity`.
     pub name: u64,
-    /// The records that end up to here are done with.
-    pub offset: u64,
-    /// Of the bytes before the offset. A log that was never opened has none.
-    pub fingerprint: Option<u64>,
-    pub phase: Phase,
+    pub position: Position,
+    pub trust: Trust,
     /// The latest stamp among its events.
-    pub newest: Time,
-    /// The id of its last event. A retelling is over when it has come to that.
-    pub last: Option<u64>,
+    pub newest: Option<Time>,
+    /// The id of its last event. A rewrite is over when it has come to that.
+    pub last_event: Option<u64>,
     /// Until it has first been read, events before this are not asked for.
-    pub not_before: Time,
+    pub not_before: Option<Time>,
     pub last_found: Time,
 }
 
 pub struct Log {
     pub agent: &'static Agent,
     pub path: PathBuf,
-    pub position: Position,
     /// The file as it is now.
     pub stat: Stat,
+    pub progress: Progress,
     /// When it last changed, even if its mtime did not.
     pub touched: Time,
-    /// Held only while it is in use.
+    /// Its inode has a new name, and no birth time shows whether it is still the same file.
+    pub may_be_another: bool,
+    /// These two are held only while it is in use.
     pub transcript: Option<Box<Transcript>>,
-    pub standings: Vec<Standing>,
-    /// Of its events up to the offset, once they have been decoded.
-    pub stamps: Option<Stamps>,
+    pub actors: Vec<ActorState>,
 }
 
-/// The earliest and the latest of some times.
+/// What holds for every read of one step.
 #[derive(Clone, Copy)]
-pub struct Stamps(pub Time, pub Time);
-
-impl Stamps {
-    const NONE: Stamps = Stamps(Time(i64::MAX), Time::MIN);
-
-    fn add(&mut self, at: Time) {
-        *self = Stamps(self.0.min(at), self.1.max(at));
-    }
+pub struct Step<'a> {
+    pub plan: &'a Plan,
+    /// As it was when the step began.
+    pub horizon: Horizon,
+    pub now: Time,
 }
 
-/// What one read of a log gave.
-#[derive(Default)]
+/// What one read of a log gave, and what the log is to become once its events are out.
 pub struct Reading {
+    pub file: u64,
+    /// `None` if it could not be read.
+    pub stat: Option<Stat>,
+    pub progress: Progress,
+    /// Those after the position and not below the floor, in the log's order.
     pub events: Vec<Event>,
-    /// These count only if they have not been shown and are not from before the start.
-    pub in_doubt: Vec<Event>,
-    /// The id and stamp of each event from before the offset.
-    pub muted: Vec<(u64, Time)>,
-    /// The id of its last event, and whether the position's last event came by.
-    pub last: Option<u64>,
-    pub has_come_as_far: bool,
+    /// The id and stamp of each other event, if later steps or runs may meet copies of them.
+    pub past: Vec<(u64, Time)>,
+    /// The id of the last event that was read.
+    pub last_event: Option<u64>,
+    pub dates: Dates,
+    pub restamps_copies: bool,
     pub problems: Vec<Problem>,
     pub spawns: Vec<Spawn>,
+    pub transcript: Option<Box<Transcript>>,
+    pub actors: Vec<ActorState>,
 }
 
-impl Position {
-    pub fn at_start(stat: Stat, name: u64, phase: Phase, not_before: Time) -> Position {
-        let stat = Stat { file: stat.file, ..Stat::default() };
-        Position {
-            stat,
-            name,
-            offset: 0,
-            fingerprint: None,
-            phase,
-            newest: Time::MIN,
-            last: None,
-            not_before,
-            last_found: Time::MIN,
-        }
+/// What a log's first records say.
+#[derive(Default)]
+pub struct Head {
+    /// Hardly any of its events is earlier.
+    pub start: Option<Time>,
+    pub origin: Option<Origin>,
+}
+
+impl Progress {
+    pub fn new(name: u64, position: Position, trust: Trust, now: Time) -> Progress {
+        Progress { name, position, trust, newest: None, last_event: None, not_before: None, last_found: now }
     }
 
-    pub fn at_end(stat: Stat, name: u64) -> Position {
-        Position { stat, offset: stat.size, ..Position::at_start(stat, name, Phase::Growing, Time::MIN) }
+    /// Whether some of its records are done with, by having been shown or passed over.
+    pub fn has_history(&self) -> bool {
+        !self.position.is_start() || self.not_before.is_some()
     }
+}
 
-    /// Takes note of a reading, whose events have been sifted.
-    pub fn advance(&mut self, reading: &Reading, newest: Time, ends_in_news: bool) {
-        if ends_in_news || reading.has_come_as_far && self.phase == Phase::Retelling {
-            self.phase = Phase::Growing;
+impl Reading {
+    /// Takes note of whether the gate found its last event new.
+    pub fn settle_trust(&mut self, ends_in_news: bool) {
+        let Some(last_event) = self.last_event else { return };
+        if ends_in_news {
+            self.progress.trust = Trust::Trusted;
         }
-        if self.phase != Phase::Retelling {
-            self.last = reading.last.or(self.last);
+        if self.progress.trust != Trust::Rewritten {
+            self.progress.last_event = Some(last_event);
         }
-        self.newest = self.newest.max(newest);
-    }
-
-    /// For another file of the same name, which is trusted only as far as a fingerprint goes.
-    pub fn inherited_by(self, file: u64) -> Position {
-        let stat = Stat { file, ..Stat::default() };
-        Position { stat, fingerprint: self.fingerprint.or(Some(0)), ..self }
     }
 }
 
 impl Log {
     pub fn has_changed(&self) -> bool {
-        self.stat != self.position.stat
+        !self.progress.position.is_current(self.stat)
     }
 
-    /// How much `catch_up` would read.
-    pub fn backlog(&self) -> u64 {
-        self.stat.size.saturating_sub(if self.transcript.is_some() { self.position.offset } else { 0 })
+    /// Takes note of the file's size and time, and returns whether there is something to read.
+    pub fn observe(&mut self, stat: Stat, now: Time) -> bool {
+        self.touched =
+            if stat.size == self.stat.size { self.touched.max(stat.modified.min(now)) } else { now };
+        self.stat = stat;
+        self.has_changed()
     }
 
-    pub fn catch_up(&mut self, reader: &mut Reader, plan: &Plan) -> Reading {
-        let mut reading = Reading::default();
-        match self.read(reader, plan, &mut reading) {
-            Ok(()) => {}
+    /// Reads on from the position. `kept` is the transcript of the records before that, if there still is one.
+    pub fn read(&self, kept: Option<Box<Transcript>>, reader: &mut Reader, step: Step) -> Reading {
+        let mut reading = self.reading(self.progress);
+        match self.read_into(&mut reading, kept, reader, step, step.plan.resumes()) {
+            Ok(()) => reading,
             // It may turn up under another name.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => self.vanish(),
-            Err(error) => reading.problems.push(Problem::UnreadableLog(error.kind().to_string())),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => self.reading(self.progress),
+            Err(error) => Reading {
+                problems: vec![Problem::UnreadableLog(error.kind().to_string())],
+                ..self.reading(self.progress)
+            },
         }
-        reading
     }
 
-    /// Takes its fingerprint and decodes nothing. A log that cannot be read goes without.
-    pub fn take_fingerprint(&mut self, reader: &mut Reader) {
-        let file = logs::open(&self.path).ok().filter(|(_, stat)| stat.file == self.stat.file);
-        let taken = file.and_then(|(file, _)| reader.fingerprint(&file, self.position.offset).ok());
-        self.position.fingerprint = taken.map(|(fingerprint, _)| fingerprint);
+    /// The ids of the events that it would not show if it were read with this progress.
+    pub fn recall(&self, progress: Progress, reader: &mut Reader, step: Step) -> Option<Vec<u64>> {
+        let mut reading = self.reading(progress);
+        self.read_into(&mut reading, None, reader, step, true).ok()?;
+        Some(reading.past.into_iter().map(|(id, _)| id).collect())
     }
 
-    pub fn vanish(&mut self) {
-        (self.stat, self.transcript, self.standings) = (self.position.stat, None, Vec::new());
+    pub fn peek(&self, reader: &mut Reader) -> Head {
+        let Some(tracker) = Transcript::peek(self.agent, &self.path, self.stat, Part::Head, reader) else {
+            return Head::default();
+        };
+        Head {
+            start: tracker.dates.first_record.min(tracker.dates.first_action),
+            origin: tracker.origin().cloned(),
+        }
     }
 
-    fn read(&mut self, reader: &mut Reader, plan: &Plan, reading: &mut Reading) -> io::Result<()> {
-        let (file, stat) = logs::open(&self.path)?;
-        let position = &mut self.position;
-        if stat.file != position.stat.file {
-            return Err(io::ErrorKind::NotFound.into());
+    fn reading(&self, progress: Progress) -> Reading {
+        Reading {
+            file: self.stat.file,
+            stat: None,
+            progress,
+            events: Vec::new(),
+            past: Vec::new(),
+            last_event: None,
+            dates: Dates::default(),
+            restamps_copies: false,
+            problems: Vec::new(),
+            spawns: Vec::new(),
+            transcript: None,
+            actors: Vec::new(),
         }
-        let is_intact = stat == position.stat
-            || position.offset == 0
-            || stat.size >= position.offset && {
-                let (fingerprint, last) = reader.fingerprint(&file, position.offset)?;
-                position.fingerprint.map_or(matches!(last, Some(b'\n' | b'}')), |known| known == fingerprint)
-            };
-        // Touched but no longer: something in the middle may have been written over.
-        let is_touched = stat.size == position.stat.size && stat.modified != position.stat.modified;
-        // With no fingerprint, so may anything. Its stamp would then be later than the log's time was.
-        let unproven_after = position
-            .fingerprint
-            .is_none()
-            .then_some(position.stat.modified)
-            .filter(|_| stat != position.stat);
-        if !is_intact {
-            (position.offset, position.phase) = (0, Phase::Retelling);
+    }
+
+    fn read_into(
+        &self,
+        reading: &mut Reading,
+        kept: Option<Box<Transcript>>,
+        reader: &mut Reader,
+        Step { plan, horizon, now }: Step,
+        keeps_past: bool,
+    ) -> io::Result<()> {
+        let progress = &mut reading.progress;
+        let mut source = Source::open(&self.path, self.stat.file, progress.position, reader)?;
+        match source.change {
+            Change::Rewritten if self.may_be_another => {
+                *progress = Progress::new(progress.name, Position::default(), Trust::Suspect, now)
+            }
+            Change::Rewritten => progress.trust = Trust::Rewritten,
+            Change::None | Change::Possible => {}
         }
-        let kept = self.transcript.take().filter(|_| is_intact && !is_touched);
-        let mut range = if kept.is_some() { position.offset } else { 0 }..stat.size;
-        let fresh = || Box::new(Transcript::new(self.agent, &self.path, stat.modified, plan.demand.clone()));
-        let mut stamps = self.stamps.take().filter(|_| kept.is_some()).unwrap_or(Stamps::NONE);
+        // Events are news from these stamps on: those before the position, if any can be, and those after it.
+        let floor = Some(horizon.floor(progress.newest));
+        let floor_before = floor.filter(|_| source.change == Change::Possible);
+        let floor_after = if progress.trust == Trust::Rewritten { floor } else { progress.not_before };
+
+        let kept = kept.filter(|_| source.change == Change::None);
+        let part = if kept.is_some() { Part::New } else { Part::All };
+        let fresh = || Box::new(Transcript::new(self.agent, &self.path, source.stat.modified, plan.demand));
         let mut transcript = kept.unwrap_or_else(fresh);
         transcript.read_companion(&self.path, reader);
-
-        let result = reader.records(&file, &mut range, &mut |record, end| {
-            let is_new = end > position.offset;
-            let in_doubt = if is_new { position.phase == Phase::Retelling } else { is_touched };
+        let mut meets_old_end = false;
+        source.read(part, reader, &mut |record, is_after| {
             match record {
-                Err(problem) if is_new && !reading.problems.contains(&problem) => {
+                Err(problem) if is_after && !reading.problems.contains(&problem) => {
                     reading.problems.push(problem)
                 }
                 Err(_) => {}
-                Ok(record) => {
-                    for event in transcript.record(record) {
-                        stamps.add(event.at);
-                        reading.last = Some(event.id);
-                        reading.has_come_as_far |= reading.last == position.last;
-                        if in_doubt || !is_new && unproven_after.is_some_and(|time| event.at > time) {
-                            reading.in_doubt.push(event);
-                        } else if is_new && event.at >= position.not_before {
-                            reading.events.push(event);
-                        } else {
-                            reading.muted.push((event.id, event.at));
-                        }
+                Ok(record) => transcript.record(record).for_each(|event| {
+                    progress.newest = progress.newest.max(Some(plausible(event.at, now)));
+                    reading.last_event = Some(event.id);
+                    meets_old_end |= reading.last_event == progress.last_event;
+                    let is_news = if is_after {
+                        floor_after.is_none_or(|floor| event.at >= floor)
+                    } else {
+                        floor_before.is_some_and(|floor| event.at >= floor)
+                    };
+                    if is_news {
+                        reading.events.push(event);
+                    } else if keeps_past {
+                        reading.past.push((event.id, event.at));
                     }
-                }
+                }),
             }
-        });
-        reading.spawns = std::mem::take(&mut transcript.tracker.spawns);
-        self.standings = transcript.tracker.standings(self.touched);
-        // After an error the next try joins the log afresh, and what was handed out here is known by its ids.
-        result?;
-        position.fingerprint =
-            plan.resumes().then(|| reader.fingerprint(&file, range.start)).transpose()?.map(|it| it.0);
-        (position.offset, position.stat, position.not_before, self.stat) =
-            (range.start, stat, Time::MIN, stat);
-        (self.transcript, self.stamps) = (plan.follow.then_some(transcript), Some(stamps));
-        Ok(())
-    }
+            ControlFlow::Continue(())
+        })?;
 
-    /// Hands out the id of each event up to the offset.
-    pub fn recall(&mut self, reader: &mut Reader, plan: &Plan, mut each: impl FnMut(u64)) -> io::Result<()> {
-        let (file, stat) = logs::open(&self.path)?;
-        if stat.file == self.stat.file {
-            let demand = Demand { line_counts: false, ..plan.demand.clone() };
-            let mut transcript = Transcript::new(self.agent, &self.path, stat.modified, demand);
-            let mut stamps = Stamps::NONE;
-            transcript.skim(reader, &file, &mut (0..self.position.offset), |event| {
-                stamps.add(event.at);
-                each(event.id);
-            })?;
-            self.stamps = Some(stamps);
+        if meets_old_end && progress.trust == Trust::Rewritten {
+            progress.trust = Trust::Trusted;
+        }
+        progress.position = source.position(reader)?;
+        progress.not_before = None;
+        reading.stat = Some(source.stat);
+        reading.dates = transcript.tracker.dates;
+        reading.restamps_copies = transcript.tracker.restamps_copies;
+        reading.spawns = std::mem::take(&mut transcript.tracker.spawns);
+        reading.actors = transcript.tracker.actors(self.touched.max(source.stat.modified.min(now)));
+        if plan.follow && now.since(self.touched) <= plan.stale {
+            reading.transcript = Some(transcript);
         }
         Ok(())
     }

@@ -1,8 +1,7 @@
 //! Whatever hides activity is told once per log and reason, when it happens.
 
-use super::log::Log;
-use crate::hash;
-use crate::logs::Problem;
+use crate::logs::identity::path_key;
+use crate::model::problem::Problem;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -13,24 +12,20 @@ pub struct Notes {
     pub untold: Vec<(PathBuf, Problem)>,
 }
 
-fn key(path: &Path) -> u64 {
-    hash::of(path.as_os_str().as_encoded_bytes())
-}
-
 impl Notes {
     pub fn add(&mut self, path: &Path, problem: Problem) {
-        self.tell(&[key(path)], path, problem);
+        self.tell(&[path_key(path)], path, problem);
     }
 
-    pub fn after_reading(&mut self, log: &Log, problems: Vec<Problem>) {
-        let keys = [key(&log.path), log.stat.file];
+    pub fn after_reading(&mut self, path: &Path, file: u64, problems: &[Problem]) {
+        let keys = [path_key(path), file];
         // Once it has been read, becoming unreadable is news again.
         let holds =
             |problem: &Problem| !matches!(problem, Problem::UnreadableLog(_)) || problems.contains(problem);
         for key in keys {
             self.told.entry(key).and_modify(|told| told.retain(holds));
         }
-        problems.into_iter().for_each(|problem| self.tell(&keys, &log.path, problem));
+        problems.iter().for_each(|problem| self.tell(&keys, path, problem.clone()));
     }
 
     fn tell(&mut self, keys: &[u64], path: &Path, problem: Problem) {

@@ -1,15 +1,15 @@
 //! What a run asks of the watcher.
 
-use crate::event::Origin;
-use crate::hash::IdSet;
-use crate::logs::{Root, Stat};
+use crate::base::hash::IdSet;
+use crate::base::time::{DAY, Time};
+use crate::logs::Root;
+use crate::model::event::Origin;
 use crate::session::Demand;
-use crate::time::{DAY, Time};
 use std::time::Duration;
 
 pub struct Plan {
     pub roots: Vec<Root>,
-    pub replay: Replay,
+    pub window: Window,
     pub selection: Selection,
     pub demand: Demand,
     pub states: States,
@@ -24,7 +24,7 @@ pub struct Plan {
 
 /// Which of the logs that exist at the start are shown. With neither field: when listing, those not stale.
 #[derive(Default)]
-pub struct Replay {
+pub struct Window {
     pub since: Option<Time>,
     /// Only these files; when listing, however old.
     pub files: Option<IdSet>,
@@ -58,14 +58,24 @@ impl Plan {
         self.follow || self.has_cursor
     }
 
-    /// Whether a log that exists at the start is shown from its beginning.
-    pub(super) fn replays(&self, stat: Stat, now: Time) -> bool {
-        let is_named = self.replay.files.as_ref().map(|files| files.contains(&stat.file));
+    /// Whether a log that exists at the start, and last changed then, is shown from its beginning.
+    pub(super) fn replays(&self, file: u64, touched: Time, now: Time) -> bool {
+        let is_named = self.window.files.as_ref().map(|files| files.contains(&file));
         is_named != Some(false)
-            && match self.replay.since {
-                Some(since) => stat.modified >= since,
-                None => !self.follow && (is_named.is_some() || now.since(stat.modified) <= self.stale),
+            && match self.window.since {
+                Some(since) => touched >= since,
+                None => !self.follow && (is_named.is_some() || now.since(touched) <= self.stale),
             }
+    }
+
+    /// For a run that begins now: what happened before this is not asked for.
+    pub(super) fn history_ends(&self, now: Time) -> Time {
+        self.window.since.unwrap_or(if self.follow { now } else { now - self.stale })
+    }
+
+    /// Whether a file that last changed then could hold something that is asked for.
+    pub(super) fn reaches(&self, modified: Time, now: Time) -> bool {
+        now.since(modified) <= self.stale || self.window.since.is_some_and(|since| modified >= since)
     }
 
     /// A session at rest is on the board if it has been active since then.
@@ -74,7 +84,7 @@ impl Plan {
     }
 
     /// Whether a log is read for its state, even with nothing to show.
-    pub(super) fn joins(&self, touched: Time, now: Time) -> bool {
+    pub(super) fn needs_state(&self, touched: Time, now: Time) -> bool {
         let silent = now.since(touched);
         self.follow && silent <= self.stale || self.states == States::All && silent <= DAY.max(self.stale)
     }
@@ -88,7 +98,7 @@ impl Selection {
                 Project::Within(folder) => {
                     folder == "/"
                         || origin.cwd == *folder
-                        || crate::paths::inside(folder, &origin.cwd).is_some()
+                        || crate::base::paths::inside(folder, &origin.cwd).is_some()
                 }
             })
     }

@@ -1,10 +1,11 @@
 //! Ports that an agent's descendants listen on.
 
 use super::pace::Pace;
-use crate::event::{Event, Origin, What};
-use crate::session::Row;
-use crate::time::Time;
-use crate::{hash, sys};
+use crate::base::hash;
+use crate::base::time::Time;
+use crate::model::board::Row;
+use crate::model::event::{Event, Origin, What};
+use crate::sys;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,14 +21,14 @@ pub struct Ports {
 impl Ports {
     pub fn new(now: Time) -> Ports {
         let period = Duration::from_millis(500);
-        Ports { open: Listeners::new(), pace: Pace::new(period, 200, now - period) }
+        Ports { open: Listeners::new(), pace: Pace::new(period, 200, now) }
     }
 
     pub fn update(&mut self, rows: &[Row], now: Time) -> Vec<Event> {
         if !self.pace.begins(now) {
             return Vec::new();
         }
-        let before = sys::cpu_time();
+        let work = self.pace.work(now);
         // One process may hold several sessions. Its ports go to the first.
         let mut agents = BTreeMap::new();
         for (pid, row) in rows.iter().filter_map(|row| Some((row.pid?, row))) {
@@ -39,7 +40,7 @@ impl Ports {
             let origin = *agents.get(&listener.ancestor)?;
             Some(((origin.session.clone(), listener.port), (origin.clone(), listener.process)))
         }));
-        self.pace.charge(before, now);
+        self.pace.charge(work);
         [(&was_open, &self.open, false), (&self.open, &was_open, true)]
             .into_iter()
             .flat_map(|(these, others, exposed)| {

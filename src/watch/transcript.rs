@@ -1,14 +1,12 @@
 //! One log's decoder and tracker, joined: records in, events out.
 
 use crate::agents::{Agent, Companion, Decoder, Facts};
-use crate::event::Event;
+use crate::base::time::Time;
 use crate::json::Value;
-use crate::logs::{self, Reader};
+use crate::logs::{self, Part, Position, Reader, Source, Stat};
+use crate::model::event::Event;
 use crate::session::{Demand, Events, Tracker};
-use crate::time::Time;
-use std::fs::File;
-use std::io;
-use std::ops::Range;
+use std::ops::ControlFlow;
 use std::path::Path;
 
 pub struct Transcript {
@@ -23,7 +21,7 @@ impl Transcript {
     pub fn new(agent: &Agent, path: &Path, modified: Time, demand: Demand) -> Transcript {
         let mut facts = Facts::new(demand.line_counts);
         let decoder = (agent.decoder)(path, &mut facts);
-        let tracker = Tracker::new(agent.name, modified, demand.raw);
+        let tracker = Tracker::new(agent.layout.agent, modified);
         let mut transcript =
             Transcript { decoder, tracker, facts, events: Events::new(demand), has_companion: false };
         transcript.apply_facts();
@@ -50,17 +48,22 @@ impl Transcript {
         self.events.list.drain(..)
     }
 
-    /// Decodes a part of the log for what it tells, passing over damage in silence.
-    pub fn skim(
-        &mut self,
-        reader: &mut Reader,
-        file: &File,
-        range: &mut Range<u64>,
-        mut each: impl FnMut(Event),
-    ) -> io::Result<()> {
-        reader.records(file, range, &mut |record, _| {
-            record.into_iter().for_each(|record| self.record(record).for_each(&mut each));
-        })
+    /// Decodes the head or the tail of a log until that has given a time and a session. Damage is passed over.
+    pub fn peek(agent: &Agent, path: &Path, stat: Stat, part: Part, reader: &mut Reader) -> Option<Tracker> {
+        let mut source = Source::open(path, stat.file, Position::default(), reader).ok()?;
+        // No command is shown, so none needs masking.
+        let mut transcript =
+            Transcript::new(agent, path, stat.modified, Demand { raw: true, ..Demand::default() });
+        transcript.read_companion(path, reader);
+        let has_enough =
+            |it: &Transcript| it.tracker.dates.first_action.is_some() && it.tracker.origin().is_some();
+        let result = source.read(part, reader, &mut |record, _| {
+            if let Ok(record) = record {
+                transcript.record(record).for_each(drop);
+            }
+            if has_enough(&transcript) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        result.ok().map(|()| transcript.tracker)
     }
 
     fn apply_facts(&mut self) {

@@ -2,12 +2,12 @@
 
 use super::folder::{self, Files};
 use super::tail::Tail;
-use super::verdict::{Ending, Evidence, Kind, Log};
+use super::verdict::{Ending, Evidence, Log, WorkerKind};
 use super::{prose, records};
 use std::io::{self, Read, Seek};
 
 /// The evidence, and what a person should be told beside the verdict. With no kind, the log tells its own.
-pub fn gather(pid: String, files: &Files, kind: Option<Kind>) -> (Evidence, Option<String>) {
+pub fn gather(pid: String, files: &Files, kind: Option<WorkerKind>) -> (Evidence, Option<String>) {
     // Held to the end, so that a new launch cannot replace some of the files while the others are read.
     let lock = folder::open(&files.supervisor());
     let process = files.running(&pid, lock.as_ref().is_some_and(folder::is_supervised));
@@ -39,10 +39,10 @@ pub fn gather(pid: String, files: &Files, kind: Option<Kind>) -> (Evidence, Opti
     (evidence, note)
 }
 
-pub(super) fn ending(tail: &mut Tail<impl Read + Seek>, kind: Option<Kind>) -> io::Result<Ending> {
+pub(super) fn ending(tail: &mut Tail<impl Read + Seek>, kind: Option<WorkerKind>) -> io::Result<Ending> {
     match kind.map_or_else(|| records::recognise(tail), Ok)? {
-        Kind::CodexJson => records::codex(tail),
-        Kind::ClaudeJson => records::claude(tail),
+        WorkerKind::CodexJson => records::codex(tail),
+        WorkerKind::ClaudeJson => records::claude(tail),
         kind => prose::ending(tail, kind),
     }
 }

@@ -1,6 +1,6 @@
 //! A worker's files, and what they say of whether it still runs.
 
-use crate::failure::Failure;
+use crate::base::failure::Failure;
 use crate::sys::{self, Process};
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};

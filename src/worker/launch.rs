@@ -15,11 +15,15 @@ use std::time::Duration;
 const STARTED: &str = "started";
 
 /// Returns the supervisor's pid once the worker has been started and its files are in place.
+/// It is all that its command does, so no file is open yet and no second thread has started.
+#[allow(unsafe_code)]
 pub fn launch(folder: &Path, files: &Files, program: &OsString, arguments: &[OsString]) -> io::Result<u32> {
-    supervise::close_inherited();
+    // SAFETY: nothing has been opened yet.
+    unsafe { supervise::close_inherited() };
     let lock = claim(folder, files)?;
     let (mut reports, mut report) = io::pipe()?;
-    let Some(pid) = supervise::split_off()? else {
+    // SAFETY: this is the only thread.
+    let Some(pid) = (unsafe { supervise::split_off() })? else {
         supervise::catch_signals();
         let worker = prepare(files, &lock).map(|log| start(program, arguments, log, &lock));
         _ = write!(report, "{}", worker.as_ref().map_or_else(io::Error::to_string, |_| STARTED.into()));

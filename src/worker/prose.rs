@@ -1,7 +1,7 @@
 //! The ending of a text log: whole words in its last lines, matched in the read buffer.
 
 use super::tail::{Tail, WINDOW};
-use super::verdict::{Ending, Kind};
+use super::verdict::{Ending, WorkerKind};
 use std::io::{self, Read, Seek};
 
 const LINES: usize = 40;
@@ -9,7 +9,7 @@ const LINES: usize = 40;
 const CONTEXT: u64 = 256;
 const STRIDE: u64 = WINDOW - 2 * CONTEXT;
 
-pub fn ending(tail: &mut Tail<impl Read + Seek>, kind: Kind) -> io::Result<Ending> {
+pub fn ending(tail: &mut Tail<impl Read + Seek>, kind: WorkerKind) -> io::Result<Ending> {
     let (mut failure, mut tokens_used, mut conclusion) = (false, false, false);
     let mut cleared = false;
     let mut end = tail.length;
@@ -23,7 +23,7 @@ pub fn ending(tail: &mut Tail<impl Read + Seek>, kind: Kind) -> io::Result<Endin
                 let word = |word| whole_word(piece, at, word);
                 match piece[at] {
                     b'F' if !cleared => failure |= word("FAILED").is_some_and(|sides| !counts_zero(sides)),
-                    b't' if kind == Kind::Codex => tokens_used |= word("tokens used").is_some(),
+                    b't' if kind == WorkerKind::Codex => tokens_used |= word("tokens used").is_some(),
                     b'D' => {
                         conclusion |= word("DONE").is_some();
                         concludes |=

@@ -1,7 +1,7 @@
 //! The ending of a log of JSON lines: `codex exec --json`, or `claude -p` with a JSON output format.
 
 use super::tail::{Tail, WINDOW};
-use super::verdict::{ClaudeResult, Ending, Kind, Turn};
+use super::verdict::{ClaudeResult, Ending, Turn, WorkerKind};
 use crate::json::{Piece, Scanner, Value, ends_line};
 use std::io::{self, Read, Seek};
 use std::ops::Range;
@@ -32,20 +32,20 @@ pub fn claude(tail: &mut Tail<impl Read + Seek>) -> io::Result<Ending> {
 }
 
 /// Only records that are plainly an agent's count: many programs print a `type` of `error` or `result`.
-pub fn recognise(tail: &mut Tail<impl Read + Seek>) -> io::Result<Kind> {
+pub fn recognise(tail: &mut Tail<impl Read + Seek>) -> io::Result<WorkerKind> {
     let writer = |record: Value| {
         let [name, is_error, session] = record.fields(["type", "is_error", "session_id"]);
         let name = name.text();
         let is_claude = name.is("result") && is_error.exists()
             || name.among(&["system", "assistant", "user"]).is_some() && session.exists();
         let is_codex = name.starts_with_any(&["thread.started", "turn.", "item.started", "item.completed"]);
-        is_claude.then_some(Kind::ClaudeJson).or(is_codex.then_some(Kind::CodexJson))
+        is_claude.then_some(WorkerKind::ClaudeJson).or(is_codex.then_some(WorkerKind::CodexJson))
     };
     let end = tail.length.saturating_sub(SAMPLE)..tail.length;
     let start = 0..SAMPLE.min(end.start);
     match last(tail, end, writer)? {
         Some(kind) => Ok(kind),
-        None => Ok(last(tail, start, writer)?.unwrap_or(Kind::Other)),
+        None => Ok(last(tail, start, writer)?.unwrap_or(WorkerKind::Other)),
     }
 }
 

@@ -1,8 +1,8 @@
 use super::evidence::ending;
 use super::preflight::{Api, is_host};
 use super::tail::{STRUCTURE_LIMIT, Tail, WINDOW};
-use super::verdict::{Ending, Evidence, Kind, Kind::*, Log, Verdict};
-use crate::random::Random;
+use super::verdict::{Ending, Evidence, Log, Verdict, WorkerKind, WorkerKind::*};
+use crate::base::random::Random;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
 const STARTED: &str = "{\"type\":\"turn.started\"}\n";
@@ -16,7 +16,7 @@ const NO_TURN: &str = "no terminal turn.* event in tail (log may be truncated)";
 const REPORTED: &str = "worker reported failure";
 
 /// The diagnostic or the reason for failing, of a worker that exited 0.
-fn judged(kind: impl Into<Option<Kind>>, log: &str) -> String {
+fn judged(kind: impl Into<Option<WorkerKind>>, log: &str) -> String {
     match ending(&mut Tail::new(Cursor::new(log)).unwrap(), kind.into()).unwrap().verdict() {
         Verdict::Done { diagnostic: text } | Verdict::Failed(text) => text,
         other => panic!("{other:?}"),
@@ -94,7 +94,7 @@ fn failed_is_a_whole_word_and_no_count_of_zero() {
 #[test]
 fn endings() {
     let denied = "{\"permission_denials\":[{\"a\":[1,2]},{}],\"type\":\"result\"}";
-    let rows: &[(Kind, &[&str], &str)] = &[
+    let rows: &[(WorkerKind, &[&str], &str)] = &[
         (Other, &[], "none"),
         (Other, &["ABANDONED\ntokens used\n"], "none"),
         (Other, &["all DONE.\n"], "conclusion line seen"),

@@ -1,7 +1,7 @@
 //! The verdict, as a pure function of the evidence.
 
 crate::named! {
-    pub enum Kind { Codex = "codex", CodexJson = "codex-json", ClaudeJson = "claude-json", Other = "other" }
+    pub enum WorkerKind { Codex = "codex", CodexJson = "codex-json", ClaudeJson = "claude-json", Other = "other" }
 }
 
 /// What the end of a log says. There is no room here for any of its text.

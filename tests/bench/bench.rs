@@ -6,7 +6,7 @@ mod follow;
 mod home;
 mod log;
 mod measure;
-#[path = "../../src/random.rs"]
+#[path = "../../src/base/random.rs"]
 #[allow(dead_code)]
 mod random;
 mod replay;

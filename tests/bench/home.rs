@@ -2,7 +2,7 @@
 
 use crate::log::{Agent, Log};
 use crate::random::Random;
-use agentwatch::time::{DAY, Time};
+use agentwatch::base::time::{DAY, Time};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

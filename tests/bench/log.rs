@@ -1,8 +1,8 @@
 //! Writes a session's log as Claude Code 2.1 or Codex 0.177 does.
 
 use crate::random::Random;
-use agentwatch::hash;
-use agentwatch::time::Time;
+use agentwatch::base::hash;
+use agentwatch::base::time::Time;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};

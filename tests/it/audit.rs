@@ -14,10 +14,9 @@ const TOP_LEVEL: &[&str] =
 #[rustfmt::skip]
 const FOREIGN_FUNCTIONS: &[&str] = &[
     "_exit", "alarm", "clock", "close", "dup2", "fork", "inotify_add_watch", "inotify_init1", "ioctl", "kill",
-    "localtime_r", "madvise", "mallopt", "mktime", "poll", "raise", "sched_getaffinity", "sched_getcpu",
-    "sched_setaffinity", "setsid", "signal", "sigprocmask",
+    "localtime_r", "mktime", "poll", "raise", "setsid", "signal", "sigprocmask", "__errno_location",
     // macOS.
-    "gethostname", "proc_pidinfo",
+    "__error", "gethostname", "proc_pidinfo",
     // Windows.
     "GetComputerNameExW", "GetConsoleMode", "GetConsoleScreenBufferInfo", "GetCurrentProcess", "GetExitCodeProcess",
     "GetProcessTimes", "OpenProcess", "SetConsoleCtrlHandler", "SetConsoleMode", "SystemTimeToTzSpecificLocalTime",
@@ -210,7 +209,7 @@ fn only_listed_variables_are_read_and_none_is_a_credential() {
         ("src/cli/options.rs", r#"["HOME", "OPENAI_API_KEY"].map(variable)"#),
     ];
     audit(objects, &samples);
-    for name in AGENTS.iter().map(|agent| &agent.variable.0).chain(CURL_VARIABLES) {
+    for name in AGENTS.iter().map(|agent| &agent.layout.variable.0).chain(CURL_VARIABLES) {
         assert!(VARIABLES.contains(name), "{name} is not listed");
     }
     for word in ["TOKEN", "KEY", "SECRET", "PASS", "AUTH", "CREDENTIAL", "COOKIE"] {
@@ -242,7 +241,7 @@ fn unsafe_code_is_only_in_sys_and_the_vector_kernels() {
     let objects = |path: &str, code: &[&str]| {
         matches!(code[0], "unsafe" | "unsafe_code")
             && !path.starts_with("src/sys/")
-            && path != "src/json/masks.rs"
+            && !["src/base/masks.rs", "src/worker/launch.rs"].contains(&path)
     };
     audit(
         objects,

@@ -80,8 +80,8 @@ fn a_row_in_json_has_every_field_and_counts_its_subagents() {
     let subagent = log.subagent("task", 1);
     subagent.append(subagent.at("2024-08-06T09:41:05Z").prompt() + &subagent.call("make"));
     let wanted = r#"{"session": "ID", "source": "claude", "project": "api-server", "cwd": "/home/dev/api-server", "state": "running", "since": "2024-08-06T09:41:00+00:00", "certain": true, "waiting_for": null, "current": "make", "pid": null, "subagents": 1}"#;
-    assert_eq!(sandbox.ok("status --json").lines(), [wanted.replace("ID", &log.session)]);
-    assert!(sandbox.ok("status").out.ends_with("[1 subagent] make\n"));
+    assert_eq!(sandbox.ok("status --json --stale 9999d").lines(), [wanted.replace("ID", &log.session)]);
+    assert!(sandbox.ok("status --stale 9999d").out.ends_with("[1 subagent] make\n"));
 }
 
 #[test]
@@ -133,5 +133,24 @@ fn a_question_is_called_that_at_any_width() {
     for columns in ["200", "40"] {
         let board = sandbox.ok_with("status", &[("COLUMNS", columns)]).out;
         assert!(board.ends_with(" question\n"), "{board}");
+    }
+}
+
+#[test]
+fn a_session_is_as_old_as_its_records() {
+    // The ages of its last record and of its file, in seconds.
+    for (record, file, states, lines) in
+        [(90 * 86_400, 0, "", 1), (3600, 0, "stall", 1), (5, 1800, "running", 1), (5, 2 * 86_400, "", 0)]
+    {
+        let sandbox = Sandbox::new();
+        let log = Log::new(Claude, &sandbox.home, PROJECT);
+        log.append(log.ago(record).prompt() + &log.call("make"));
+        log.ago(file).date();
+        let board = sandbox.ok("status --json").objects();
+        assert_eq!(board.iter().map(|row| &row["state"]).collect::<String>(), states, "{record} {file}");
+        assert_eq!(
+            sandbox.ok("--once --only cmd").lines().iter().filter(|it| it.contains('$')).count(),
+            lines
+        );
     }
 }

@@ -43,8 +43,9 @@ fn a_log_whose_record_types_were_renamed_is_reported_as_drift() {
         }
     };
     for agent in AGENTS {
-        let is_own =
-            |fixture: &fixtures::Fixture| fixture.agent() == agent.name && fixture.name.contains("-tui");
+        let is_own = |fixture: &fixtures::Fixture| {
+            fixture.agent() == agent.layout.agent && fixture.name.contains("-tui")
+        };
         let (fixture, sandbox) = (fixtures::recordings().into_iter().rfind(is_own).unwrap(), Sandbox::new());
         copy_home(&fixture.home(), &sandbox.home);
         assert!(!sandbox.ok("doctor").shows("drift"));

@@ -4,7 +4,7 @@ use crate::json::{Json, quoted};
 use crate::layout::dated;
 use crate::logs::{CANARY, Claude, Codex, Log, PROJECT};
 use crate::sandbox::{Ran, Sandbox};
-use agentwatch::event::Kind;
+use agentwatch::model::event::EventKind;
 
 /// Sets the clock to so many seconds past the session's start.
 fn at(log: &Log, seconds: f32) -> &Log {
@@ -81,36 +81,36 @@ fn each_kind_has_the_common_fields_and_exactly_its_own() {
     let clone = "git clone https://example.com/acme/lib.git";
     let (command, call) =
         (format!(r#""command":"{clone}""#), format!(r#""tool_use_id":"{}""#, log.call_id(clone)));
-    for kind in Kind::ALL.iter().filter(|&&kind| kind < Kind::StateChange) {
+    for kind in EventKind::ALL.iter().filter(|&&kind| kind < EventKind::StateChange) {
         let first = sandbox.ok(&format!("events --json --kind {}", kind.name())).objects().remove(0);
         let (second, own) = match kind {
-            Kind::TurnStart => ("00", String::new()),
-            Kind::Thinking => (
+            EventKind::TurnStart => ("00", String::new()),
+            EventKind::Thinking => (
                 "00",
                 format!(r#","thinking_id":{},"duration_ms":1500"#, quoted(first.get("thinking_id").unwrap())),
             ),
-            Kind::ToolStart => ("02", format!(r#","tool":"Bash",{call},"input":{{{command}}}"#)),
-            Kind::CommandStart => ("02", format!(",{command},{call}")),
-            Kind::RepoClone => {
+            EventKind::ToolStart => ("02", format!(r#","tool":"Bash",{call},"input":{{{command}}}"#)),
+            EventKind::CommandStart => ("02", format!(",{command},{call}")),
+            EventKind::RepoClone => {
                 ("02", r#","repo":"https://example.com/acme/lib.git","stage":"starting""#.into())
             }
-            Kind::CommandEnd => (
+            EventKind::CommandEnd => (
                 "06.500000",
                 format!(r#",{command},{call},"status":"error","duration_ms":4500,"exit_code":128"#),
             ),
-            Kind::ToolEnd => {
+            EventKind::ToolEnd => {
                 ("06.500000", format!(r#","tool":"Bash",{call},"status":"error","duration_ms":4500"#))
             }
-            Kind::FileRead => ("06.500000", r#","path":"/etc/hosts""#.into()),
-            Kind::FileChange => (
+            EventKind::FileRead => ("06.500000", r#","path":"/etc/hosts""#.into()),
+            EventKind::FileChange => (
                 "06.500000",
                 format!(
                     r#","path":"{PROJECT}/src/a.py","relative_path":"src/a.py","action":"edit","lines_added":1,"lines_removed":1"#
                 ),
             ),
-            Kind::Compact => ("06.500000", r#","tokens_dropped":8000"#.into()),
-            Kind::ApiError => ("12", r#","http_status":529"#.into()),
-            Kind::TurnEnd => ("12", r#","status":"error","duration_ms":12000"#.into()),
+            EventKind::Compact => ("06.500000", r#","tokens_dropped":8000"#.into()),
+            EventKind::ApiError => ("12", r#","http_status":529"#.into()),
+            EventKind::TurnEnd => ("12", r#","status":"error","duration_ms":12000"#.into()),
             _ => panic!("add {kind:?} to the session above"),
         };
         let head = format!(
@@ -212,5 +212,5 @@ fn a_deep_subagents_lines_fit_the_window() {
     let child = log.subagent("task", 5);
     child.append(child.call("make") + &at(&child, 4.5).result("make", 127));
     let out = sandbox.ok_with("events", &[("COLUMNS", "40")]).out;
-    assert!(out.lines().all(|line| agentwatch::terminal::cells(line) <= 40), "{out}");
+    assert!(out.lines().all(|line| agentwatch::base::terminal::cells(line) <= 40), "{out}");
 }

@@ -5,7 +5,7 @@ use crate::live::{each_row, sidecar};
 use crate::logs::{CANARY, Claude, Codex, Log, PROJECT};
 use crate::sandbox::{BINARY, Following, Ran, Sandbox, files, repository, until};
 use crate::workers::install;
-use agentwatch::time::Time;
+use agentwatch::base::time::Time;
 use std::collections::HashSet;
 use std::fs;
 use std::os::unix::process::CommandExt;

@@ -1,7 +1,7 @@
 //! The homes in `fixtures/`, and their tables. `fixtures/README.md` says what they hold.
 
-use agentwatch::agents::{AGENTS, Agent, Role};
-use agentwatch::logs::{self, Root, Sighting, Tree};
+use agentwatch::agents::{AGENTS, Agent};
+use agentwatch::logs::{Role, Root, Sighting, Tree};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -45,8 +45,8 @@ fn within(group: &str) -> Vec<Fixture> {
 
 fn of_every_agent(group: &str) -> Vec<Fixture> {
     let mut fixtures = within(group);
-    fixtures.retain(|fixture| AGENTS.iter().any(|agent| agent.name == fixture.agent()));
-    for name in AGENTS.iter().map(|agent| agent.name) {
+    fixtures.retain(|fixture| AGENTS.iter().any(|agent| agent.layout.agent == fixture.agent()));
+    for name in AGENTS.iter().map(|agent| agent.layout.agent) {
         assert!(
             fixtures.iter().any(|fixture| fixture.agent() == name),
             "fixtures/{group} has nothing of {name}"
@@ -72,16 +72,17 @@ impl Fixture {
     }
 
     pub fn roots(&self) -> Vec<Root> {
-        let own =
-            |agent: &Agent| self.variable().filter(|(name, _)| name == agent.variable.0).map(|set| set.1);
-        AGENTS.iter().flat_map(|agent| logs::roots(agent, Some(&self.home()), own(agent))).collect()
+        let own = |agent: &Agent| {
+            self.variable().filter(|(name, _)| name == agent.layout.variable.0).map(|set| set.1)
+        };
+        AGENTS.iter().flat_map(|agent| agent.layout.roots(Some(&self.home()), own(agent))).collect()
     }
 
     pub fn logs(&self) -> Vec<(&'static Agent, PathBuf)> {
         let mut logs = Vec::new();
-        Tree::new(&self.roots(), None).refresh(&mut |sighting| {
+        Tree::new(&self.roots(), None).refresh(&|_| true, &mut |sighting| {
             if let Sighting::File(Role::Log, found) = sighting {
-                logs.push((found.agent, found.path()));
+                logs.push((agentwatch::agents::of(found.layout), found.path()));
             }
         });
         logs.sort_by(|a, b| a.1.cmp(&b.1));

@@ -2,7 +2,7 @@
 
 use crate::logs::{Claude, Codex, Log, PROJECT};
 use crate::sandbox::Sandbox;
-use agentwatch::terminal::cells;
+use agentwatch::base::terminal::cells;
 
 #[cfg(unix)]
 pub const NEW_YORK: &str = "EST5EDT,M3.2.0,M11.1.0";
@@ -11,7 +11,7 @@ const ALL: &str = "--once --since 2020-01-01";
 /// A time zone in which it is now between twelve and one, and the second at which its day began.
 #[cfg(unix)]
 pub fn noon() -> (String, i64) {
-    let hour = agentwatch::time::Time::now().seconds() / 3600;
+    let hour = agentwatch::base::time::Time::now().seconds() / 3600;
     (format!("LOC{}", hour % 24 - 12), (hour - 12) * 3600)
 }
 
@@ -194,7 +194,7 @@ fn a_pipe_gets_colour_only_when_asked_and_colour_changes_no_text() {
     let sandbox = Sandbox::new();
     let log = dated(&sandbox, Claude, PROJECT);
     log.append(log.prompt() + &log.ran("make", 1));
-    for view in ["--once", "events", "status"] {
+    for view in ["--once", "events", "status --stale 9999d"] {
         let run =
             |flags| sandbox.ok_with(&format!("{view} {flags}"), &[("TERM", "xterm"), ("COLUMNS", "60")]).out;
         let (plain, painted) = (run(""), run("--color"));

@@ -3,8 +3,8 @@
 
 use crate::json::quoted;
 use crate::sandbox::{self, Sandbox};
-use agentwatch::hash;
-use agentwatch::time::Time;
+use agentwatch::base::hash;
+use agentwatch::base::time::Time;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::fs::File;

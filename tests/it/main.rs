@@ -2,15 +2,17 @@
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 mod fixtures;
+mod imports;
 mod json;
 mod logs;
 #[allow(dead_code)]
-#[path = "../../src/random.rs"]
+#[path = "../../src/base/random.rs"]
 mod random;
 mod sandbox;
 
 mod audit;
 mod board;
+mod copies;
 mod doctor;
 mod events;
 #[cfg(target_os = "linux")]

@@ -2,8 +2,8 @@
 
 use crate::logs::{Claude, Codex, Log, PROJECT, set_modified};
 use crate::sandbox::{Ran, Sandbox, append};
-use agentwatch::logs::MAX_RECORD;
-use agentwatch::time::Time;
+use agentwatch::base::time::Time;
+use agentwatch::model::problem::MAX_RECORD;
 use std::fs::File;
 use std::path::Path;
 

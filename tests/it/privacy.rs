@@ -3,8 +3,8 @@
 use crate::fixtures::{self, MARK};
 use crate::logs::{CANARY, Claude, Log, PROJECT, set_modified};
 use crate::sandbox::{Following, Ran, Sandbox, append, copy_home, files};
+use agentwatch::base::time::Time;
 use agentwatch::cli::flags::{Command, flags};
-use agentwatch::time::Time;
 use std::fs::{self, File, FileTimes};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};

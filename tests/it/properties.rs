@@ -6,10 +6,10 @@ use crate::privacy::READERS;
 use crate::random::Random;
 use crate::sandbox::{Sandbox, append};
 use agentwatch::agents::{AGENTS, Agent};
+use agentwatch::base::time::Time;
 use agentwatch::json::{Piece, Scanner};
 use agentwatch::logs::Reader;
 use agentwatch::session::Demand;
-use agentwatch::time::Time;
 use agentwatch::watch::Transcript;
 use std::fs::{self, File};
 use std::io::Seek;
@@ -105,7 +105,8 @@ impl Sample {
 fn a_log_that_grows_a_byte_at_a_time_gives_the_same_events() {
     for agent in AGENTS {
         // The work is the square of a line's length, so this takes the logs whose lines are shortest.
-        let mut own: Vec<_> = SAMPLES.iter().filter(|sample| sample.agent.name == agent.name).collect();
+        let mut own: Vec<_> =
+            SAMPLES.iter().filter(|sample| sample.agent.layout.agent == agent.layout.agent).collect();
         own.retain(|sample| sample.decode(&sample.text).events.len() >= 8);
         own.sort_by_key(|sample| sample.text.lines().map(|line| line.len().pow(2)).sum::<usize>());
         for sample in &own[..2] {

@@ -5,7 +5,7 @@ use crate::json::Json;
 use crate::logs::{set_modified, stamp};
 use crate::recordings::hold;
 use crate::sandbox::{Following, Sandbox, append, files, until};
-use agentwatch::time::Time;
+use agentwatch::base::time::Time;
 use std::fs;
 use std::path::Path;
 use std::process::Stdio;

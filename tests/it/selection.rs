@@ -4,7 +4,7 @@ use crate::fixtures;
 use crate::logs::{Claude, Codex, Log, PROJECT, stamp};
 use crate::sandbox::{HOME, Ran, Sandbox, copy_home};
 use agentwatch::agents::AGENTS;
-use agentwatch::time::Time;
+use agentwatch::base::time::Time;
 use std::fs;
 
 #[track_caller]
@@ -128,19 +128,20 @@ fn a_home_that_is_given_replaces_every_other_place() {
 fn every_agent_has_a_flag_and_a_variable() {
     let recordings = fixtures::recordings();
     for agent in AGENTS {
-        let is_moved =
-            |fixture: &&fixtures::Fixture| fixture.agent() == agent.name && fixture.variable().is_some();
-        let (moved, sandbox) = (recordings.iter().find(is_moved).expect(agent.name), Sandbox::new());
+        let is_moved = |fixture: &&fixtures::Fixture| {
+            fixture.agent() == agent.layout.agent && fixture.variable().is_some()
+        };
+        let (moved, sandbox) = (recordings.iter().find(is_moved).expect(agent.layout.agent), Sandbox::new());
         copy_home(&moved.home(), &sandbox.home);
         let lines = |flags: &str, variable| {
             let mut command = sandbox.words(&format!("--once --since 2020-01-01 {flags}"));
             Ran::of(command.envs(variable)).exits(0).out
         };
-        assert_eq!(lines("", None) + &lines("--home home", moved.variable()), "", "{}", agent.name);
-        for flag in AGENTS.iter().map(|other| other.name) {
+        assert_eq!(lines("", None) + &lines("--home home", moved.variable()), "", "{}", agent.layout.agent);
+        for flag in AGENTS.iter().map(|other| other.layout.agent) {
             assert_eq!(
                 lines(&format!("--{flag}"), moved.variable()).is_empty(),
-                flag != agent.name,
+                flag != agent.layout.agent,
                 "--{flag}"
             );
         }

@@ -1,32 +1,40 @@
 //! Claude Code: its files, and the records that are not about a tool.
 
-mod sidecar;
+mod pid_file;
 #[cfg(test)]
 mod tests;
 mod tools;
 
 use super::{
-    Agent, Companion, Decoder, Facts, Repeated, Role, id, key, millis, stem, text_of, tokens_dropped, unknown,
+    Agent, Companion, Decoder, Facts, Repeated, id, key, millis, record_key, stem, text_of, tokens_dropped,
+    unknown,
 };
-use crate::fact::{Fact, Status, Subagent};
+use crate::base::hash::Key;
+use crate::base::paths;
+use crate::base::recent::Recent;
 use crate::json::{Kept, Text, Value};
-use crate::recent::Recent;
-use crate::{hash, paths};
+use crate::logs::{Layout, Role};
+use crate::model::fact::{Fact, Status, Subagent};
 use std::path::{Path, PathBuf};
 
 pub const AGENT: Agent = Agent {
-    name: "claude",
+    layout: Layout {
+        agent: "claude",
+        roots: &[".claude", ".config/claude"],
+        variable: ("CLAUDE_CONFIG_DIR", ""),
+        places: &["projects", "sessions"],
+        skipped: &["tool-results", "model-calls"],
+        role,
+    },
     help: "only Claude Code; agents' flags add up",
-    roots: &[".claude", ".config/claude"],
-    variable: ("CLAUDE_CONFIG_DIR", ""),
-    places: &["projects", "sessions"],
-    skipped: &["tool-results", "model-calls"],
-    role,
     decoder,
-    claim: sidecar::claim,
+    pid_file: pid_file::read,
 };
 
-/// Of these, only the type is read.
+const RECORDS: &[&str] =
+    &["assistant", "user", "attachment", "system", "call-started", "cost-state", "fork-context-ref"];
+
+/// Of these, only the type and the time are read.
 #[rustfmt::skip]
 const QUIET_RECORDS: &[&str] = &[
     "agent-name", "ai-title", "api-request", "api-request-blob", "api-request-route", "api-request-shape",
@@ -39,7 +47,7 @@ fn role(folder: &Path, name: &str) -> Option<Role> {
     match name.rsplit_once('.')? {
         ("journal", _) => None,
         (_, "jsonl") if !is_named(folder, "sessions") => Some(Role::Log),
-        (pid, "json") if is_named(folder, "sessions") && pid.parse::<u32>().is_ok() => Some(Role::Claim),
+        (pid, "json") if is_named(folder, "sessions") && pid.parse::<u32>().is_ok() => Some(Role::PidFile),
         _ => None,
     }
 }
@@ -61,34 +69,43 @@ fn decoder(log: &Path, facts: &mut Facts) -> Box<dyn Decoder> {
     let session =
         if subagent.is_some() { holder.and_then(Path::parent).map(stem) } else { Some(name.clone()) };
     let knows_session = session.is_some();
+    let folder_session = session.as_ref().filter(|_| holder.is_some()).map(Key::from);
     facts.push(Fact::Actor(subagent.clone()));
     facts.extend(session.map(Fact::Session));
-    Box::new(Claude { name: hash::of(name), subagent, knows_session, ..Claude::default() })
+    Box::new(Claude { folder_session, subagent, knows_session, ..Claude::default() })
 }
 
 #[derive(Default)]
 struct Claude {
-    /// Stands for the log in the key of a record with no `uuid`.
-    name: u64,
+    /// For a subagent's log, the session of its folder, until a record names that one. `/branch` copies these
+    /// logs into the new session's folder as they are.
+    folder_session: Option<Key>,
+    /// A forked subagent's log begins with a copy of the call that started it.
+    awaits_copied_call: bool,
     /// Set if the whole log is a subagent's.
     subagent: Option<Subagent>,
     knows_session: bool,
     /// Subagents that write into the main log, by their last record.
     chains: Recent<String>,
     in_sidechain: bool,
-    /// A person's prompt is the last word. Esc before any reply leaves no record.
+    /// A person's prompt is the last record. Esc before any reply leaves no record.
     is_unanswered: bool,
     cwd: Repeated,
     version: Repeated,
-    tools: tools::Tools,
 }
 
 impl Decoder for Claude {
     fn record(&mut self, record: Value, facts: &mut Facts) {
-        let [kind, uuid, at, sidechain, message] =
-            record.hot_fields(["type", "uuid", "timestamp", "isSidechain", "message"]);
-        let known =
-            kind.text().among(&["assistant", "user", "attachment", "system", "call-started", "cost-state"]);
+        let [kind, uuid, at, sidechain, message, fork, requester] = record.hot_fields([
+            "type",
+            "uuid",
+            "timestamp",
+            "isSidechain",
+            "message",
+            "forkedFrom",
+            "requestSessionId",
+        ]);
+        let known = kind.text().among(RECORDS);
         let attached = match known {
             Some("attachment") => {
                 record.get("attachment").get("type").text().among(&["queued_command", "max_turns_reached"])
@@ -102,6 +119,11 @@ impl Decoder for Claude {
         };
         if matters {
             self.begin(record, [uuid, at, sidechain], facts);
+            if self.is_copy(record, known, requester) || fork.exists() {
+                facts.push(Fact::Copied);
+            }
+        } else if let Some(at) = at.text().time() {
+            facts.push(Fact::Written(at));
         }
         let [content] = message.hot_fields(["content"]);
         match known {
@@ -112,15 +134,16 @@ impl Decoder for Claude {
             Some("system") => system(record, facts),
             Some("call-started") => {
                 self.is_unanswered = false;
-                facts.push(Fact::Record { at: at.text().time(), key: 0 });
+                facts.push(Fact::Record { at: at.text().time(), key: Some(0) });
                 facts.extend(key(record.get("toolUseId")).map(Fact::Approved));
             }
             Some("cost-state") => {
                 facts.extend(std::mem::take(&mut self.is_unanswered).then_some(Fact::Withdrawn));
                 facts.push(Fact::Exited);
             }
+            Some("fork-context-ref") => self.awaits_copied_call = true,
             _ if kind.text().among(QUIET_RECORDS).is_some() => {}
-            _ => facts.push(unknown("record", kind)),
+            _ => facts.push(unknown(kind)),
         }
     }
 
@@ -140,8 +163,7 @@ impl Decoder for Claude {
 impl Claude {
     /// Says when and by whom a record was written.
     fn begin(&mut self, record: Value, [uuid, at, sidechain]: [Value; 3], facts: &mut Facts) {
-        let key = if uuid.is_text() { uuid.text().hash() } else { hash::mix(self.name, at.text().hash()) };
-        facts.push(Fact::Record { at: at.text().time(), key });
+        facts.push(Fact::Record { at: at.text().time(), key: record_key(uuid) });
         if self.cwd.0.is_none() {
             self.locate(record, facts);
         }
@@ -158,11 +180,24 @@ impl Claude {
         }
     }
 
+    /// `requester` is the session that asked the model for this record, where that is logged.
+    fn is_copy(&mut self, record: Value, kind: Option<&str>, requester: Value) -> bool {
+        let session = || key(record.get("sessionId"));
+        self.folder_session.take_if(|folder| session().is_none_or(|named| named == *folder));
+        let is_copied_call = kind == Some("assistant") && std::mem::take(&mut self.awaits_copied_call);
+        is_copied_call || self.folder_session.is_some() || requester.exists() && key(requester) != session()
+    }
+
     /// Every record says where the agent works and what version it is. That is read only when it can matter.
     fn locate(&mut self, record: Value, facts: &mut Facts) {
         let [cwd, version] = record.fields(["cwd", "version"]);
         facts.extend(self.cwd.changed(cwd, Kept::Path).map(Fact::Directory));
-        facts.extend(self.version.changed(version, Kept::Name).map(Fact::Version));
+        if let Some(version) = self.version.changed(version, Kept::Name) {
+            if version.starts_with("1.") {
+                facts.push(Fact::RestampsCopies);
+            }
+            facts.push(Fact::Version(version));
+        }
     }
 
     /// A subagent in the main log may have no id; then the first record of its chain names it.
@@ -191,7 +226,7 @@ impl Claude {
                     facts.push(Fact::CallBegan(call));
                 }
                 Some("text") => {}
-                None => facts.push(unknown("record", name)),
+                None => facts.push(unknown(name)),
                 Some(_) => facts.push(Fact::Thought {
                     id: None,
                     duration: millis(record.get("thinkingDurationMs").int()),
@@ -223,7 +258,7 @@ impl Claude {
     fn user(&mut self, record: Value, content: Value, facts: &mut Facts) {
         let mut answered = false;
         for block in content.items() {
-            answered |= self.tools.result(record, block, facts);
+            answered |= tools::result(record, block, facts);
         }
         if answered || !content.exists() {
             return;
@@ -231,7 +266,7 @@ impl Claude {
         // Blocks of another kind may be results under a new name, which nobody typed.
         let kind = content.first().get("type");
         if kind.exists() && kind.text().among(&["text", "image", "document"]).is_none() {
-            return facts.push(unknown("record", kind));
+            return facts.push(unknown(kind));
         }
         self.locate(record, facts);
         self.prompt(record, text_of(content), facts);
@@ -243,7 +278,7 @@ impl Claude {
         let origin = origin.get("kind");
         let by_person = origin.text().is("human");
         if !by_person && text.starts_with("<task-notification") {
-            self.tools.notifications(record, text, facts);
+            tools::notifications(text, facts);
             facts.push(Fact::Notified);
         } else if !by_person && text.starts_with("[Request interrupted") {
             facts.push(Fact::TurnEnded(Status::Interrupted, None));
@@ -268,7 +303,7 @@ impl Claude {
             record.get("attachment").fields(["commandMode", "prompt", "origin", "isMeta"]);
         let by_person = !meta.is_true() && (!origin.exists() || origin.get("kind").text().is("human"));
         if text_of(prompt).starts_with("<task-notification") {
-            self.tools.notifications(record, text_of(prompt), facts);
+            tools::notifications(text_of(prompt), facts);
         } else if by_person && mode.text().is("prompt") {
             facts.push(Fact::Typed);
         }

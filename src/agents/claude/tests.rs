@@ -2,7 +2,7 @@
 
 use super::AGENT;
 use crate::agents::tests::{read, story};
-use crate::time::Time;
+use crate::base::time::Time;
 
 const PROMPT: &str = "{@,'type':'user','cwd':'/api','origin':{'kind':'human'},'message':{'content':'go'}}";
 const REPLY: &str = "{@,'type':'assistant','message':{'stop_reason':'end_turn','content':[{'type':'text'}]}}";
@@ -29,8 +29,8 @@ fn a_turn_that_got_no_reply_is_open_only_if_one_may_be_due() {
         (&[PROMPT, REPLY, &killed, &call("Bash", "")], "Open"),
     ];
     for (records, wanted) in cases {
-        let standings = read(&AGENT, "s.jsonl", records).1.tracker.standings(Time(0));
-        assert_eq!(format!("{:?}", standings[0].turn), wanted, "{records:?}");
+        let actors = read(&AGENT, "s.jsonl", records).1.tracker.actors(Time(0));
+        assert_eq!(format!("{:?}", actors[0].turn), wanted, "{records:?}");
     }
 }
 

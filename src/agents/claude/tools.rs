@@ -1,19 +1,26 @@
 //! Claude Code's calls, their results, and the notices that end work in the background.
 
-use crate::agents::{Counter, Facts, command, id, key, new_call, path, plain_tool, text_of};
-use crate::fact::{Action, Blame, Call, Change, ChangeKind, End, Fact, Status, WaitingFor};
-use crate::hash::Key;
+use crate::agents::tools::{Tool, Tools, new_call};
+use crate::agents::{Counter, Facts, id, key, path, text_of};
 use crate::json::{Text, Value};
-use crate::recent::Recent;
-use crate::time::Time;
+use crate::model::fact::{Action, Call, Change, ChangeKind, End, Fact, FailedPart, Status};
 
-/// Tools that neither run a command nor touch a file.
 #[rustfmt::skip]
-const PLAIN_TOOLS: &[&str] = &[
-    "BashOutput", "CronCreate", "CronDelete", "CronList", "EnterPlanMode", "EnterWorktree", "ExitWorktree", "Glob",
-    "Grep", "KillShell", "LS", "LSP", "ListMcpResourcesTool", "ReadMcpResourceTool", "ReportFindings",
-    "ScheduleWakeup", "SendMessage", "Skill", "SlashCommand", "StructuredOutput", "TaskCreate", "TaskGet", "TaskList",
-    "TaskOutput", "TaskStop", "TaskUpdate", "TodoRead", "TodoWrite", "ToolSearch", "WebFetch", "WebSearch",
+const TOOLS: Tools = &[
+    (Tool::Command, &["Bash", "PowerShell", "Monitor"]),
+    (Tool::Read("file_path"), &["Read"]),
+    (Tool::Edit("file_path"), &["Write", "Edit", "MultiEdit"]),
+    (Tool::Edit("notebook_path"), &["NotebookEdit"]),
+    (Tool::Subagent, &["Agent", "Task", "Workflow"]),
+    (Tool::Question, &["AskUserQuestion"]),
+    (Tool::Plan, &["ExitPlanMode"]),
+    (Tool::Plain, &[
+        "BashOutput", "CronCreate", "CronDelete", "CronList", "EnterPlanMode", "EnterWorktree",
+        "ExitWorktree", "Glob", "Grep", "KillShell", "LS", "LSP", "ListMcpResourcesTool",
+        "ReadMcpResourceTool", "ReportFindings", "ScheduleWakeup", "SendMessage", "Skill", "SlashCommand",
+        "StructuredOutput", "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskStop", "TaskUpdate",
+        "TodoRead", "TodoWrite", "ToolSearch", "WebFetch", "WebSearch",
+    ]),
 ];
 
 /// How a refusal starts, in versions that have no field for it.
@@ -29,158 +36,97 @@ const REFUSALS: &[&str] = &[
 const OUT_OF_BOUNDS: &str = " was blocked. For security, Claude Code may only ";
 
 pub fn call(block: Value, facts: &mut Facts) -> Call {
-    let [call, name, input] = block.hot_fields(["id", "name", "input"]);
-    let mut call = new_call(call, name, None);
-    let edit = |field, kind| {
-        path(input.get(field)).map(|path| Action::Edit(Box::new(Change { path, kind, ..Change::default() })))
-    };
-    let action = match call.tool.as_str() {
-        "Bash" | "PowerShell" | "Monitor" => command(input.get("command")),
-        "Read" => path(input.get("file_path")).map(Action::Read),
-        // Only its result can say whether the file was there.
-        "Write" => edit("file_path", None),
-        "Edit" if input.get("old_string").text().is_empty() => edit("file_path", Some(ChangeKind::Create)),
-        "Edit" | "MultiEdit" => edit("file_path", Some(ChangeKind::Edit)),
-        "NotebookEdit" => edit("notebook_path", Some(ChangeKind::Edit)),
-        "Agent" | "Task" | "Workflow" => Some(Action::Delegate),
-        "AskUserQuestion" => Some(Action::Ask(WaitingFor::Question)),
-        "ExitPlanMode" => Some(Action::Ask(WaitingFor::Approval)),
-        other => plain_tool(name, PLAIN_TOOLS, other.starts_with("mcp__"), facts),
-    };
-    call.action = action.unwrap_or(Action::Other);
+    let fields @ [_, _, input] = block.hot_fields(["id", "name", "input"]);
+    let (mut call, _) = new_call(TOOLS, fields, facts);
+    if let Action::Edit(change) = &mut call.action {
+        change.kind = match call.tool.as_str() {
+            // Only its result can say whether the file was there.
+            "Write" => None,
+            "Edit" if input.get("old_string").text().is_empty() => Some(ChangeKind::Create),
+            _ => Some(ChangeKind::Edit),
+        };
+    }
     call
 }
 
-/// When a task ended, and how.
-type Notice = Box<(Option<Time>, End)>;
-
-#[derive(Default)]
-pub struct Tools {
-    /// The call behind each background task.
-    tasks: Recent<Key>,
-    /// Notices of tasks that are not known to run, by the call that they name or else by their task.
-    early_notices: Recent<Notice>,
-    /// Tasks that have ended. A notice may still come for each.
-    finished: Recent<()>,
-    /// The one for the result that is being read.
-    due: Option<Notice>,
+/// Returns whether the block is a result.
+pub fn result(record: Value, block: Value, facts: &mut Facts) -> bool {
+    let [kind, call, failed, content] = block.hot_fields(["type", "tool_use_id", "is_error", "content"]);
+    if !kind.text().is("tool_result") {
+        return false;
+    }
+    let end = match record.get("toolUseResult") {
+        _ if failed.is_true() => failure(record, text_of(content)),
+        detail if detail.exists() => success(call, detail, facts),
+        _ => bare_success(record, text_of(content)),
+    };
+    facts.push(Fact::CallEnded(call.text().key(), end));
+    true
 }
 
-impl Tools {
-    /// Returns whether the block is a result.
-    pub fn result(&mut self, record: Value, block: Value, facts: &mut Facts) -> bool {
-        let [kind, call, failed, content] = block.hot_fields(["type", "tool_use_id", "is_error", "content"]);
-        if !kind.text().is("tool_result") {
-            return false;
+#[rustfmt::skip]
+fn success(call: Value, detail: Value, facts: &mut Facts) -> End {
+    let [patch, bash_diff, background, status, task, timeout, agent, run, polled, shell, killed, interrupted] =
+        detail.hot_fields([
+            "structuredPatch", "bashEditDiff", "backgroundTaskId", "status", "taskId", "timeoutMs", "agentId",
+            "runId", "task", "shellId", "message", "interrupted",
+        ]);
+    facts.extend(id(run.or(agent)).and_then(|link| Some(Fact::Spawned { call: id(call)?, link })));
+    if polled.exists() || shell.exists() {
+        let [task, status, code] = polled.or(detail).fields(["task_id", "status", "exitCode"]);
+        if let Some(end) = task_end(status.text(), code.int()) {
+            facts.push(Fact::TaskEnded { task: task.or(shell).text().key(), early_as: None, end });
         }
-        let end = match record.get("toolUseResult") {
-            _ if failed.is_true() => failure(record, text_of(content)),
-            detail if detail.exists() => self.success(call, detail, facts),
-            _ => self.bare_success(call, record, text_of(content)),
-        };
-        let call = call.text().key();
-        facts.push(Fact::CallEnded(call, end));
-        if let Some((at, end)) = self.due.take().map(|notice| *notice) {
-            facts.push(Fact::Record { at, key: 0 });
-            facts.push(Fact::Finished(call, end));
-            facts.push(Fact::Record { at: stamp(record), key: 0 });
-        }
-        true
+    } else if killed.exists() {
+        // The agent stopped it on purpose, which is no failure.
+        let [task, shell] = detail.fields(["task_id", "shell_id"]);
+        facts.push(Fact::TaskEnded { task: task.or(shell).text().key(), early_as: None, end: End::default() });
     }
-
-    /// A task's notice may precede the result that names the task.
-    fn launched(&mut self, task: Key, call: Value) -> End {
-        let call = call.text().key();
-        self.due = self.early_notices.take(call).or_else(|| self.early_notices.take(task));
-        if self.due.is_none() {
-            self.tasks.put(task, call);
-        }
-        End::running()
+    let goes_on = status.text().is("async_launched") || timeout.exists();
+    if let Some(task) = key(background).or_else(|| key(task.or(agent)).filter(|_| goes_on)) {
+        return End::running_as(task);
     }
-
-    /// Returns the end if the task is not known.
-    fn finish(&mut self, task: Text, end: End, facts: &mut Facts) -> Option<End> {
-        let Some(call) = self.tasks.take(task.key()) else {
-            return self.finished.take(task.key()).is_none().then_some(end);
-        };
-        self.finished.put(task.key(), ());
-        facts.push(Fact::Finished(call, end));
-        None
-    }
-
-    #[rustfmt::skip]
-    fn success(&mut self, call: Value, detail: Value, facts: &mut Facts) -> End {
-        let [patch, bash_diff, background, status, task, timeout, agent, run, polled, shell, killed, interrupted] =
-            detail.hot_fields([
-                "structuredPatch", "bashEditDiff", "backgroundTaskId", "status", "taskId", "timeoutMs", "agentId",
-                "runId", "task", "shellId", "message", "interrupted",
-            ]);
-        facts.extend(id(run.or(agent)).and_then(|link| Some(Fact::Spawned { call: id(call)?, link })));
-        if polled.exists() || shell.exists() {
-            let [task, status, code] = polled.or(detail).fields(["task_id", "status", "exitCode"]);
-            if let Some(end) = task_end(status.text(), code.int()) {
-                self.finish(task.or(shell).text(), end, facts);
-            }
-        } else if killed.exists() {
-            // The agent stopped it on purpose, which is no failure.
-            let [task, shell] = detail.fields(["task_id", "shell_id"]);
-            self.finish(task.or(shell).text(), End::default(), facts);
-        }
-        let goes_on = status.text().is("async_launched") || timeout.exists();
-        if let Some(task) = key(background).or_else(|| key(task.or(agent)).filter(|_| goes_on)) {
-            return self.launched(task, call);
-        }
-        let changes = match (patch.exists(), bash_diff.exists()) {
-            (true, _) => Some(vec![edited(detail, patch, facts.counter)]),
-            (_, true) => Some(changed_by_command(bash_diff, facts.counter)),
-            _ => None,
-        };
-        End { changes, ..End::new(if interrupted.is_true() { Status::Interrupted } else { Status::Ok }) }
-    }
-
-    /// The subagents of a `-p` session log no `toolUseResult`.
-    fn bare_success(&mut self, call: Value, record: Value, text: Text) -> End {
-        if let Some(task) = text.after("Command running in background with ID: ") {
-            return self.launched(task.before(".").key(), call);
-        }
-        let kind = record.get("toolResultWriteKind");
-        let change = || Change { kind: Some(write_kind(kind)), ..Change::default() };
-        End { changes: kind.exists().then(|| vec![change()]), ..End::new(Status::Ok) }
-    }
-
-    #[cold]
-    pub fn notifications(&mut self, record: Value, mut text: Text, facts: &mut Facts) {
-        while let Some((task, rest)) = text.past("<task-id>").and_then(|rest| rest.split("</task-id>")) {
-            let (notice, after) = rest.split("</task-notification>").unwrap_or((rest, Text::default()));
-            let tag = |open| notice.past(open).unwrap_or_default();
-            // The summary quotes the model's own words for the task. Only what follows them counts.
-            let summary = tag("<summary>").before("</summary>");
-            let verdict = summary.past_last("\" ").unwrap_or(summary);
-            let code = verdict
-                .tail(24)
-                .past_last("exit code ")
-                .filter(|code| code.past(" ").is_none())
-                .and_then(Text::int);
-            // A subagent's API error is a line already, from its own log.
-            let blame = if summary.past("\" failed").unwrap_or(verdict).past("API Error").is_some() {
-                Blame::Told
-            } else {
-                Blame::Call
-            };
-            if let Some(end) = task_end(tag("<status>").before("<"), code)
-                && let Some(end) = self.finish(task, End { blame, ..end }, facts)
-            {
-                // A subagent that is resumed keeps its id, so the call is the safer name.
-                let name = notice.past("<tool-use-id>").map_or(task, |call| call.before("<"));
-                self.early_notices.put(name.key(), Box::new((stamp(record), end)));
-            }
-            text = after;
-        }
-    }
+    let changes = match (patch.exists(), bash_diff.exists()) {
+        (true, _) => Some(vec![edited(detail, patch, facts.counter)]),
+        (_, true) => Some(changed_by_command(bash_diff, facts.counter)),
+        _ => None,
+    };
+    End { changes, ..End::new(if interrupted.is_true() { Status::Interrupted } else { Status::Ok }) }
 }
 
-fn stamp(record: Value) -> Option<Time> {
-    record.get("timestamp").text().time()
+/// The subagents of a `-p` session log no `toolUseResult`.
+fn bare_success(record: Value, text: Text) -> End {
+    if let Some(task) = text.after("Command running in background with ID: ") {
+        return End::running_as(task.before(".").key());
+    }
+    let kind = record.get("toolResultWriteKind");
+    let change = || Change { kind: Some(write_kind(kind)), ..Change::default() };
+    End { changes: kind.exists().then(|| vec![change()]), ..End::new(Status::Ok) }
+}
+
+#[cold]
+pub fn notifications(mut text: Text, facts: &mut Facts) {
+    while let Some((task, rest)) = text.past("<task-id>").and_then(|rest| rest.split("</task-id>")) {
+        let (notice, after) = rest.split("</task-notification>").unwrap_or((rest, Text::default()));
+        let tag = |open| notice.past(open).unwrap_or_default();
+        // The summary quotes the model's own words for the task. Only what follows them counts.
+        let summary = tag("<summary>").before("</summary>");
+        let verdict = summary.past_last("\" ").unwrap_or(summary);
+        let code = verdict
+            .tail(24)
+            .past_last("exit code ")
+            .filter(|code| code.past(" ").is_none())
+            .and_then(Text::int);
+        // A subagent's API error is a line already, from its own log.
+        let is_api_error = summary.past("\" failed").unwrap_or(verdict).past("API Error").is_some();
+        let failed_part = if is_api_error { FailedPart::AlreadyReported } else { FailedPart::Call };
+        if let Some(end) = task_end(tag("<status>").before("<"), code) {
+            // A subagent that is resumed keeps its id, so the call is the safer name.
+            let early_as = Some(notice.past("<tool-use-id>").map_or(task, |call| call.before("<")).key());
+            facts.push(Fact::TaskEnded { task: task.key(), early_as, end: End { failed_part, ..end } });
+        }
+        text = after;
+    }
 }
 
 fn task_end(status: Text, exit_code: Option<i64>) -> Option<End> {

@@ -3,88 +3,32 @@
 use super::output::{self, Head, Output};
 use super::patch;
 use super::request::{self, Request};
-use super::script::Script;
-use crate::agents::{Facts, id, key, plain_tool, tool_name};
-use crate::fact::{Action, Blame, Call, End, Fact, Status, WaitingFor};
-use crate::hash::{self, Key};
+use super::state::{CallKind, Calls, Open, Run};
+use crate::agents::tools::{Tool, Tools, look_up};
+use crate::agents::{Facts, id, key, tool_name};
+use crate::base::hash::{self, Key};
 use crate::json::{Kept, Text, Value};
-use crate::recent::Recent;
-use crate::time::Time;
+use crate::model::fact::{Action, Call, End, Fact, FailedPart, Status, WaitingFor};
 use std::time::Duration;
 
-/// Tools that neither run a command nor touch a file.
 #[rustfmt::skip]
-const PLAIN_TOOLS: &[&str] = &[
-    "close_agent", "followup_task", "interrupt_agent", "list_agents", "list_mcp_resource_templates",
-    "list_mcp_resources", "load_workspace_dependencies", "read_mcp_resource", "resume_agent", "send_input",
-    "send_message", "tool_suggest", "update_plan", "wait_agent",
+const TOOLS: Tools = &[
+    (Tool::Command, &["exec_command", "shell_command", "shell"]),
+    (Tool::Patch, &["apply_patch"]),
+    (Tool::Script, &["exec"]),
+    (Tool::Poll, &["write_stdin", "wait"]),
+    (Tool::Read("path"), &["view_image"]),
+    (Tool::Subagent, &["spawn_agent"]),
+    (Tool::Question, &["request_user_input"]),
+    (Tool::Plain, &[
+        "close_agent", "followup_task", "interrupt_agent", "list_agents", "list_mcp_resource_templates",
+        "list_mcp_resources", "load_workspace_dependencies", "read_mcp_resource", "resume_agent",
+        "send_input", "send_message", "tool_suggest", "update_plan", "wait_agent",
+    ]),
 ];
 
 /// How late an answer may be before that means something. A patch needs no longer than this either.
 const GRACE: Duration = Duration::from_secs(3);
-
-#[derive(Default)]
-pub struct Calls {
-    pub now: Time,
-    pub turn: Option<Key>,
-    /// Commands are reported by items, also those that a snippet computes.
-    pub has_items: bool,
-    pub asks_approval: bool,
-    has_directory: bool,
-    pub(super) open: Recent<Open>,
-    /// Outputs that came before their call.
-    early: Recent<Output>,
-    /// Ids of calls whose item came before them.
-    pub(super) reported: Recent<()>,
-    /// Ids of calls that their output has ended, whose item may still come.
-    pub(super) answered: Recent<()>,
-    pub(super) runs: Recent<Run>,
-    /// Commands that have ended and may be reported again.
-    pub(super) ended: Recent<Run>,
-    /// The last script failed over its patch, so a late report of that is no news.
-    pub(super) patch_was_blamed: bool,
-}
-
-pub(super) struct Open {
-    pub id: Key,
-    pub kind: Kind,
-}
-
-pub(super) enum Kind {
-    Command,
-    Patch,
-    Poll(i64),
-    Wait(i64),
-    Script(Box<Script>),
-    /// It starts a subagent, under this call id.
-    Spawn(String),
-    /// Its item has ended it, and the output is no news.
-    Settled,
-    Other,
-}
-
-/// A command that has begun.
-pub(super) struct Run {
-    pub id: Key,
-    pub call: Key,
-    /// A hash of its text.
-    pub text: u64,
-    pub process: Option<i64>,
-    /// It was given up on, so its item is still to come.
-    pub abandoned: bool,
-    /// Until then, an answer means that it has ended.
-    pub yields_at: Time,
-    /// The turn that its item will name, if that is known.
-    pub turn: Option<Key>,
-    /// When the next script began, once its own had ended. A command that starts from then on is another.
-    pub starts_by: Option<Time>,
-}
-
-impl Run {
-    pub fn new(id: Key, call: Key, text: u64, yields_at: Time) -> Run {
-        Run { id, call, text, process: None, abandoned: false, yields_at, turn: None, starts_by: None }
-    }
-}
 
 impl Calls {
     pub fn works_in(&mut self, directory: Option<String>, facts: &mut Facts) {
@@ -106,10 +50,7 @@ impl Calls {
             call.tool = format!("{}__{}", server.trim_end_matches('_'), call.tool);
         }
         let mut commands = Vec::new();
-        let kind = self.understand(&mut call, input, &mut commands, facts).unwrap_or_else(|| {
-            plain_tool(name, PLAIN_TOOLS, false, facts);
-            Kind::Other
-        });
+        let kind = self.understand(&mut call, input, &mut commands, facts);
         call.patience =
             call.patience.filter(|_| self.asks_approval).map(|patience| patience.saturating_add(GRACE));
         facts.push(Fact::CallBegan(call));
@@ -120,48 +61,55 @@ impl Calls {
         }
     }
 
-    /// Fills in what the call does, if its tool is one that matters.
+    /// Fills in what the call does.
     fn understand(
         &mut self,
         call: &mut Call,
         input: Text,
         commands: &mut Vec<Fact>,
         facts: &mut Facts,
-    ) -> Option<Kind> {
+    ) -> CallKind {
         let number = |key| input.fields([key])[0].int();
-        let (action, kind) = match call.tool.as_str() {
-            "exec_command" | "shell_command" | "shell" => {
+        let (action, kind) = match look_up(TOOLS, &call.tool, facts) {
+            Some(Tool::Command) => {
                 let Some(request) = request::from_arguments(input.tokens(), facts.counter) else {
-                    return Some(Kind::Other);
+                    return CallKind::Other;
                 };
                 self.begin(call.key, call.key, &request, facts);
                 call.patience = Some(request.yields_after);
-                let kind =
-                    if matches!(request.action, Action::Patch(_)) { Kind::Patch } else { Kind::Command };
-                (request.action, kind)
+                call.workdir = request.workdir;
+                let is_patch = matches!(request.action, Action::Patch(_));
+                (request.action, if is_patch { CallKind::Patch } else { CallKind::Command })
             }
-            "apply_patch" => {
+            Some(Tool::Patch) => {
                 let [patch, inner] = input.fields(["patch", "input"]);
                 call.patience = Some(Duration::ZERO);
                 let envelope = patch.text().or(inner.text()).unwrap_or(input);
-                (Action::Patch(patch::from_envelope(envelope, facts.counter)), Kind::Patch)
+                (Action::Patch(patch::from_envelope(envelope, facts.counter)), CallKind::Patch)
             }
-            "exec" => {
+            Some(Tool::Script) => {
                 let script = self.script(call, input, commands, facts);
-                (Action::Patch(script.patches.clone()), Kind::Script(Box::new(script)))
+                (Action::Patch(script.patches.clone()), CallKind::Script(Box::new(script)))
             }
-            "write_stdin" => (Action::Other, number("session_id").map_or(Kind::Other, Kind::Poll)),
-            "wait" => (Action::Other, number("cell_id").map_or(Kind::Other, Kind::Wait)),
-            "view_image" => {
-                let file = input.fields(["path"])[0].text().and_then(|file| file.keep(Kept::Path));
-                (file.map_or(Action::Other, Action::Read), Kind::Other)
+            Some(Tool::Poll) => {
+                let polled = number("session_id")
+                    .map(CallKind::Poll)
+                    .or_else(|| number("cell_id").map(CallKind::Wait));
+                (Action::Other, polled.unwrap_or(CallKind::Other))
             }
-            "spawn_agent" => (Action::Delegate, Kind::Spawn(call.id.clone())),
-            "request_user_input" => (Action::Ask(WaitingFor::Question), Kind::Other),
-            tool => (Action::Mcp(tool.strip_prefix("mcp__")?.replacen("__", "/", 1)), Kind::Other),
+            Some(Tool::Read(field)) => {
+                let file = input.fields([field])[0].text().and_then(|file| file.keep(Kept::Path));
+                (file.map_or(Action::Other, Action::Read), CallKind::Other)
+            }
+            Some(Tool::Subagent) => (Action::Delegate, CallKind::Spawn(call.id.clone())),
+            Some(Tool::Question) => (Action::Ask(WaitingFor::Question), CallKind::Other),
+            _ => match call.tool.strip_prefix("mcp__") {
+                Some(name) => (Action::Mcp(name.replacen("__", "/", 1)), CallKind::Other),
+                None => (Action::Other, CallKind::Other),
+            },
         };
         call.action = action;
-        Some(kind)
+        kind
     }
 
     pub(super) fn begin(&mut self, id: Key, call: Key, request: &Request, facts: &mut Facts) {
@@ -187,14 +135,14 @@ impl Calls {
     fn answer(&mut self, Open { id, kind }: Open, output: Output, facts: &mut Facts) {
         let mut end = output.head.end();
         match kind {
-            Kind::Settled => return,
-            Kind::Script(script) => return self.script_answered(id, script, output, facts),
-            Kind::Command => {
+            CallKind::Settled => return,
+            CallKind::Script(script) => return self.script_answered(id, script, output, facts),
+            CallKind::Command => {
                 // An output that a publisher has removed says nothing.
                 end.status = end.status.filter(|_| output.head != Head::Plain);
                 self.report(&|run| run.id == id, &output.head, facts);
             }
-            Kind::Poll(process) if matches!(output.head, Head::Exited(_)) => {
+            CallKind::Poll(process) if matches!(output.head, Head::Exited(_)) => {
                 let is_polled = |run: &Run| run.process == Some(process);
                 // Where the command is not known, its failure is the poll's.
                 if self.report(&is_polled, &output.head, facts).is_some()
@@ -203,26 +151,26 @@ impl Calls {
                     end = End::new(Status::Ok);
                 }
             }
-            Kind::Wait(cell) => {
+            CallKind::Wait(cell) => {
                 let waited =
-                    |open: &Open| matches!(&open.kind, Kind::Script(script) if script.cell == Some(cell));
+                    |open: &Open| matches!(&open.kind, CallKind::Script(script) if script.cell == Some(cell));
                 if let Some(script) = self.open.take_where(waited) {
-                    end.blame = Blame::Told;
+                    end.failed_part = FailedPart::AlreadyReported;
                     self.answer(script, output, facts);
                 }
                 end.still_running = false;
             }
-            Kind::Spawn(call) => {
+            CallKind::Spawn(call) => {
                 if let Head::Spawned(link) = output.head {
                     facts.push(Fact::Spawned { call, link });
                 }
             }
             // Only an exit code of 0 says that it applied, so anything else leaves it to its item.
-            Kind::Patch if output.behind == Head::Plain => {
+            CallKind::Patch if output.behind == Head::Plain => {
                 end = End { changes: Some(Vec::new()), ..End::default() }
             }
-            Kind::Patch => end = self.end_for_good(id, &output.behind),
-            Kind::Poll(_) | Kind::Other => end = self.end_for_good(id, &output.head),
+            CallKind::Patch => end = self.end_for_good(id, &output.behind),
+            CallKind::Poll(_) | CallKind::Other => end = self.end_for_good(id, &output.head),
         }
         facts.push(Fact::CallEnded(id, end));
     }

@@ -1,14 +1,13 @@
 //! The records in which Codex itself reports a result. Each may repeat an output, or be the only sign of its call.
 
-use super::calls::{Calls, Kind, Run};
-use super::script::Failure;
+use super::state::{CallKind, Calls, InnerFailure, Run};
 use super::{patch, request};
 use crate::agents::{Facts, id, key, path, tool_name};
-use crate::fact::{Action, Blame, Call, Change, End, Fact, Status};
-use crate::hash::{self, Key};
+use crate::base::hash::{self, Key};
+use crate::base::paths;
+use crate::base::time::Time;
 use crate::json::{Text, Value};
-use crate::paths;
-use crate::time::Time;
+use crate::model::fact::{Action, Call, End, Fact, FailedPart, Status};
 use std::time::Duration;
 
 impl Calls {
@@ -35,12 +34,11 @@ impl Calls {
             return;
         }
         let words: Vec<Text> = argv.items().map(Value::text).collect();
-        let cwd = path(cwd).map(paths::from_url).unwrap_or_default();
-        let Some(action) = request::action(&words, Some(&cwd), facts.counter) else { return };
+        let Some((action, workdir)) = request::action(&words, path(cwd).map(paths::from_url), facts.counter) else { return };
         let Action::Command { text, .. } = &action else { return };
         let text = hash::of(text);
         let [turn, started] = report.fields(["turn_id", "started_at_ms"]);
-        let (turn, started) = (key(turn).or(self.turn), started.int().map(|millis| Time(millis.saturating_mul(1000))));
+        let (turn, started) = (key(turn).or(self.turn), started.int().and_then(Time::from_millis));
         let same_process = |run: &Run| run.text == text && process.is_some() && run.process == process;
         // A command that never got its item must not take that of a later one with its text.
         let may_be_it = |run: &Run| {
@@ -59,13 +57,14 @@ impl Calls {
         let run = Run { process, ..Run::new(item, item, text, self.now) };
         match self.running_script().filter(|_| is_from_snippet(&id)) {
             Some((call, script)) => {
-                facts.push(Fact::CommandBegan(item, Box::new(Call::new(script.id.clone(), "exec".into(), action))));
+                let command = Call { workdir, ..Call::new(script.id.clone(), "exec".into(), action) };
+                facts.push(Fact::CommandBegan(item, Box::new(command)));
                 let is_older = started.is_some_and(|started| started < script.began);
                 self.close(if is_older { run } else { Run { call, ..run } }, end, facts);
             }
             None => {
                 self.ended.put(item, run);
-                self.alone(Call::new(id, "exec_command".into(), action), end, facts);
+                self.alone(Call { workdir, ..Call::new(id, "exec_command".into(), action) }, end, facts);
             }
         }
     }
@@ -76,7 +75,10 @@ impl Calls {
             // A script that polls a command may fail with it.
             let poller = self.running_script().filter(|(_, script)| script.polls).map(|(call, _)| call);
             for call in poller.into_iter().chain([run.call]) {
-                self.tell_script(call, if end.exit_code.is_some() { Failure::Exit } else { Failure::Call });
+                self.tell_script(
+                    call,
+                    if end.exit_code.is_some() { InnerFailure::Exit } else { InnerFailure::Call },
+                );
             }
         }
         facts.push(Fact::Finished(run.id, end));
@@ -93,15 +95,13 @@ impl Calls {
         if !end.failed() {
             end.changes = Some(changes.clone());
         } else if end.status == Some(Status::Error) {
-            let names = Change::names(&changes);
-            end.blame =
-                Blame::Named(format!("patch did not apply: {names}").trim_end_matches([':', ' ']).into());
+            end.failed_part = FailedPart::Patch(changes.clone());
         }
         let is_known = self.open.get(call).is_some() || self.answered.get(call).is_some();
         // Under an id of its own, it belongs to the call that was running.
         match self.open.values_mut().next_back().map(|open| (open.id, &mut open.kind)) {
-            Some((running, Kind::Patch)) if !is_known => call = running,
-            Some((_, Kind::Script(script))) => script.patches.clear(),
+            Some((running, CallKind::Patch)) if !is_known => call = running,
+            Some((_, CallKind::Script(script))) => script.patches.clear(),
             None if end.failed() && std::mem::take(&mut self.patch_was_blamed) => return,
             _ => {}
         }
@@ -116,17 +116,18 @@ impl Calls {
         let status = verdict(status, error.exists() || answer.get("isError").is_true());
         let action = Action::Mcp(format!("{server}/{tool}"));
         let call = Call::new(id(call.or(own)).unwrap_or_default(), format!("mcp__{server}__{tool}"), action);
-        let end = End { duration: elapsed(duration), blame: Blame::Named(call.label()), ..End::new(status) };
+        let failed_part = FailedPart::Described(Box::new(call.clone()));
+        let end = End { duration: elapsed(duration), failed_part, ..End::new(status) };
         self.settle(call.key, call, end, facts);
     }
 
     /// Ends the call that the item is about, unless its output has.
     fn settle(&mut self, id: Key, call: Call, end: End, facts: &mut Facts) {
         match self.open.get(id).map(|open| &mut open.kind) {
-            Some(Kind::Settled) => {}
-            Some(Kind::Script(_)) => self.alone(call, end, facts),
+            Some(CallKind::Settled) => {}
+            Some(CallKind::Script(_)) => self.alone(call, end, facts),
             Some(kind) => {
-                *kind = Kind::Settled;
+                *kind = CallKind::Settled;
                 facts.push(Fact::CallEnded(id, end));
             }
             None if self.answered.take(id).is_some() => {}
@@ -140,8 +141,8 @@ impl Calls {
             match call.action {
                 // A script's own commands are closed as runs.
                 Action::Command { .. } => {}
-                Action::Patch(_) => self.tell_script(script, Failure::Patch),
-                _ => self.tell_script(script, Failure::Call),
+                Action::Patch(_) => self.tell_script(script, InnerFailure::Patch),
+                _ => self.tell_script(script, InnerFailure::Call),
             }
         }
         if !is_from_snippet(&call.id) {

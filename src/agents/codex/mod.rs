@@ -6,27 +6,31 @@ mod output;
 mod request;
 mod script;
 mod snippet;
+mod state;
 #[cfg(test)]
 mod tests;
 
-use super::{Agent, Decoder, Facts, Role, id, key, millis, patch, path, stem, unknown};
-use crate::fact::{Fact, Status, Subagent};
-use crate::hash;
+use super::{Agent, Decoder, Facts, id, key, millis, patch, path, stem, unknown};
+use crate::base::hash;
+use crate::base::time::Time;
 use crate::json::{Kept, Value};
-use crate::time::Time;
+use crate::logs::{Layout, Role};
+use crate::model::fact::{Fact, Status, Subagent};
 use std::path::Path;
 use std::time::Duration;
 
 pub const AGENT: Agent = Agent {
-    name: "codex",
+    layout: Layout {
+        agent: "codex",
+        roots: &[".codex"],
+        variable: ("CODEX_HOME", ""),
+        places: &["sessions", "archived_sessions"],
+        skipped: &[],
+        role: |_, name| name.ends_with(".jsonl").then_some(Role::Log),
+    },
     help: "only Codex",
-    roots: &[".codex"],
-    variable: ("CODEX_HOME", ""),
-    places: &["sessions", "archived_sessions"],
-    skipped: &[],
-    role: |_, name| name.ends_with(".jsonl").then_some(Role::Log),
     decoder,
-    claim: |_, _| None,
+    pid_file: |_, _| None,
 };
 
 #[rustfmt::skip]
@@ -78,7 +82,7 @@ struct Codex {
     /// Records have no id. One is known by its time, and by how many like it have had that time.
     stamp: u64,
     alike: [u64; 6],
-    calls: calls::Calls,
+    calls: state::Calls,
 }
 
 impl Decoder for Codex {
@@ -97,12 +101,13 @@ impl Decoder for Codex {
             // A plan is an item even in a log that has no others.
             self.calls.has_items |= is_item && kind.is_some_and(|kind| kind != "Plan");
         }
-        let Some(kind) = kind else { return facts.push(unknown("record", name)) };
+        let Some(kind) = kind else { return facts.push(unknown(name)) };
         if kind == "token_count" {
             return;
         }
         let time = at.text().time();
         if kind == "session_meta" {
+            facts.push(Fact::Record { at: time, key: Some(0) });
             return self.header(payload, time.unwrap_or_default(), facts);
         }
         if self.is_copy(kind, payload, time.unwrap_or_default()) {
@@ -111,7 +116,7 @@ impl Decoder for Codex {
         if !std::mem::replace(&mut self.has_session, true) {
             facts.push(Fact::Session(self.thread.clone()));
         }
-        facts.push(Fact::Record { at: time, key: self.key(kind, time.unwrap_or(self.calls.now)) });
+        facts.push(Fact::Record { at: time, key: Some(self.key(kind, time.unwrap_or(self.calls.now))) });
         self.calls.now = time.unwrap_or(self.calls.now);
         self.payload(kind, payload, whole, facts);
     }

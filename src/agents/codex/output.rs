@@ -1,7 +1,7 @@
 //! What the head of a call's output says, and the heads of what a script printed. The rest is never read.
 
-use crate::fact::{End, Status};
 use crate::json::{Kept, Text, Value};
+use crate::model::fact::{End, Status};
 
 /// How a call that did not run, or was cut off, is answered; and whether that is about a patch.
 const FAILURES: &[(&str, Status, bool)] = &[

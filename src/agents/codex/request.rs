@@ -2,9 +2,10 @@
 
 use super::patch;
 use crate::agents::{Counter, millis};
-use crate::fact::Action;
+use crate::base::paths;
 use crate::json::{Kept, Text, Token, Tokens};
-use crate::{paths, shell};
+use crate::model::fact::Action;
+use crate::shell;
 use std::time::Duration;
 
 /// A running command answers after this long, unless the call says otherwise.
@@ -23,13 +24,18 @@ pub struct Request {
 pub fn from_arguments(arguments: Tokens, counter: Counter) -> Option<Request> {
     let [cmd, command, workdir, yields, timeout] =
         arguments.fields(["cmd", "command", "workdir", "yield_time_ms", "timeout_ms"]);
-    let is_default = workdir.is_absent() || workdir.text().is_some_and(Text::is_empty);
+    let is_computed = !workdir.is_absent() && workdir.text().is_none();
     let workdir = workdir.text().and_then(|folder| folder.keep(Kept::Path));
-    let folder = if is_default { Some("") } else { workdir.as_deref() };
-    let action = match cmd.text().or_else(|| command.text()) {
-        Some(line) => action(&[line], folder, counter),
-        None => action(&argv(command.tokens().or(cmd.tokens())?)?, folder, counter),
+    let (mut action, workdir) = match cmd.text().or_else(|| command.text()) {
+        Some(line) => action(&[line], workdir, counter),
+        None => action(&argv(command.tokens().or(cmd.tokens())?)?, workdir, counter),
     }?;
+    // Under a directory that a script computes, a relative path is unknown. A patch's item will give it.
+    match &mut action {
+        Action::Command { reads, .. } if is_computed => reads.retain(|file| paths::is_absolute(file)),
+        Action::Patch(changes) if is_computed => changes.retain(|change| paths::is_absolute(&change.path)),
+        _ => {}
+    }
     let yields = millis(yields.int()).map(|asked| asked.min(LONGEST_YIELD));
     let yields_after = yields.or_else(|| millis(timeout.int())).unwrap_or(DEFAULT_YIELD);
     Some(Request { action, workdir, yields_after })
@@ -49,16 +55,17 @@ fn argv(mut tokens: Tokens) -> Option<Vec<Text>> {
     }
 }
 
-/// What a command line, or an argument vector, does. `workdir` is empty for the session's own, and `None` if unknown.
-pub fn action(words: &[Text], workdir: Option<&str>, counter: Counter) -> Option<Action> {
+/// What a command line, or an argument vector, does, and where: a patch may follow a `cd`.
+pub fn action(words: &[Text], workdir: Option<String>, counter: Counter) -> Option<(Action, Option<String>)> {
+    let patched = |envelope| Action::Patch(patch::from_envelope(envelope, counter));
     let passes = |word: Text, test: fn(&str) -> bool| word.keep(Kept::Name).is_some_and(|word| test(&word));
     let line = match *words {
         [line] => Some(line),
         [program, envelope] if program.among(&patch::PROGRAMS).is_some() => {
-            return Some(patched(envelope, workdir, counter));
+            return Some((patched(envelope), workdir));
         }
         [_, flag, envelope] if flag.is("--codex-run-as-apply-patch") => {
-            return Some(patched(envelope, workdir, counter));
+            return Some((patched(envelope), workdir));
         }
         [env, program, .., flag, line]
             if is_env(env) && is_shell(program) && passes(flag, shell::is_script_flag) =>
@@ -69,20 +76,16 @@ pub fn action(words: &[Text], workdir: Option<&str>, counter: Counter) -> Option
         _ => None,
     };
     if let Some((envelope, folder)) = line.and_then(patch::in_command) {
-        let Some(mut folder) = folder.and_then(|folder| folder.keep(Kept::Path)) else {
-            return Some(patched(envelope, workdir, counter));
-        };
-        let is_known = place(workdir, &mut folder);
-        return Some(patched(envelope, is_known.then_some(&folder), counter));
+        let folder = folder.and_then(|folder| folder.keep(Kept::Path));
+        let folder = folder.map(|folder| paths::resolve(workdir.as_deref().unwrap_or_default(), folder));
+        return Some((patched(envelope), folder.or(workdir)));
     }
     let text = match line {
         Some(line) => patch::left_out(line)?,
         None => Some(words.iter().map(|&word| quoted(word)).collect::<Vec<_>>().join(" "))
             .filter(|text| !text.is_empty())?,
     };
-    let mut reads = shell::files_read(&text);
-    reads.retain_mut(|file| place(workdir, file));
-    Some(Action::Command { text, reads })
+    Some((Action::Command { reads: shell::files_read(&text), text }, workdir))
 }
 
 fn is_env(program: Text) -> bool {
@@ -98,32 +101,4 @@ fn quoted(word: Text) -> String {
     let word = patch::left_out(word).unwrap_or_default();
     let is_bare = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,@%+".contains(c));
     if is_bare { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
-}
-
-/// Puts `workdir` before a relative path, and says whether the path is now known.
-/// A relative `workdir` gives a relative path, which the session's own directory completes.
-fn place(workdir: Option<&str>, path: &mut String) -> bool {
-    if paths::is_absolute(path) || workdir == Some("") {
-        return true;
-    }
-    let Some(workdir) = workdir.filter(|workdir| workdir.len() <= paths::LONGEST_DIRECTORY) else {
-        return false;
-    };
-    *path = [workdir, "/", path].concat();
-    let has_gap = path.as_bytes().windows(2).fold(false, |found, pair| found | (pair == b"//"));
-    if has_gap || !path.starts_with('/') || path.ends_with('/') {
-        // A dot has the path spelled anew when it is resolved, which most do not need.
-        path.insert_str(workdir.len(), "/.");
-    }
-    true
-}
-
-/// A file that cannot be placed is left to the patch's item.
-fn patched(envelope: Text, workdir: Option<&str>, counter: Counter) -> Action {
-    let mut changes = patch::from_envelope(envelope, counter);
-    changes.retain_mut(|change| {
-        change.moved_from.take_if(|path| !place(workdir, path));
-        place(workdir, &mut change.path)
-    });
-    Action::Patch(changes)
 }

@@ -1,60 +1,12 @@
 //! A snippet while it runs: the commands that it began, the results that it printed, and whose fault its failure is.
 
-use super::calls::{Calls, Kind, Open, Run};
 use super::output::{Head, Output};
 use super::snippet::{self, Step};
+use super::state::{CallKind, Calls, InnerFailure, Open, Run, Script, Target};
 use crate::agents::Facts;
-use crate::fact::{Blame, Call, Change, End, Fact, Status};
-use crate::hash::{self, Key};
+use crate::base::hash::{self, Key};
 use crate::json::Text;
-use crate::time::Time;
-
-#[derive(Default)]
-pub(super) struct Script {
-    pub id: String,
-    pub began: Time,
-    /// What each printed result belongs to, if the order tells.
-    steps: Option<Vec<Target>>,
-    printed: usize,
-    pub polls: bool,
-    /// Patches that no item has reported yet.
-    pub patches: Vec<Change>,
-    /// The failure inside it that explains the most, of those that have had their line.
-    told: Option<Failure>,
-    pub cell: Option<i64>,
-}
-
-/// What can fail inside a script. Each kind may be behind any end that the kinds before it may be behind.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Failure {
-    /// A command's exit code, which fails a script only if the script makes it.
-    Exit,
-    /// A call that threw.
-    Call,
-    Patch,
-}
-
-impl Script {
-    fn tell(&mut self, failure: Failure) {
-        self.told = self.told.max(Some(failure));
-    }
-
-    /// Whether to report this cause would be to repeat a line.
-    fn has_told(&self, cause: &Head) -> bool {
-        let least = match cause {
-            Head::Failed { of_patch: true, .. } => Failure::Patch,
-            Head::Failed { .. } => Failure::Call,
-            _ => Failure::Exit,
-        };
-        self.told >= Some(least)
-    }
-}
-
-enum Target {
-    Run(Key),
-    Process(i64),
-    Unknown,
-}
+use crate::model::fact::{Call, End, Fact, FailedPart, Status};
 
 impl Calls {
     pub(super) fn script(
@@ -71,12 +23,16 @@ impl Calls {
         let can_be_asked_about =
             !snippet.patches.is_empty() || snippet.steps.iter().any(|step| !matches!(step, Step::Poll(_)));
         call.patience = can_be_asked_about.then_some(snippet.yields_after);
+        call.workdir = snippet.patch_workdir;
         let polls = snippet.steps.iter().any(|step| matches!(step, Step::Poll(_)));
         let target = |(number, step)| match step {
             Step::Command(request) => {
                 let id = Key(hash::mix(call.key.0, number as u64));
                 self.begin(id, call.key, &request, facts);
-                let call = Call::new(call.id.clone(), call.tool.clone(), request.action);
+                let call = Call {
+                    workdir: request.workdir,
+                    ..Call::new(call.id.clone(), call.tool.clone(), request.action)
+                };
                 commands.push(Fact::CommandBegan(id, Box::new(call)));
                 Target::Run(id)
             }
@@ -110,7 +66,7 @@ impl Calls {
             Head::ScriptRunning(cell) => {
                 script.cell = Some(*cell);
                 facts.push(Fact::CallEnded(id, End::running()));
-                return self.open.put(id, Open { id, kind: Kind::Script(script) });
+                return self.open.put(id, Open { id, kind: CallKind::Script(script) });
             }
             Head::ScriptFailed(cause) => cause,
             other => other,
@@ -122,7 +78,7 @@ impl Calls {
             let is_certain =
                 status == Status::Interrupted || self.runs.values().filter(|run| is_open(run)).count() == 1;
             while is_certain && self.report(&is_open, cause, facts).is_some() {
-                script.tell(Failure::Call);
+                script.tell(InnerFailure::Call);
             }
         } else if !self.has_items && !end.failed() {
             // No item will come, and a command that had no time to yield has ended.
@@ -135,11 +91,10 @@ impl Calls {
         }
         let is_told = script.has_told(cause);
         self.patch_was_blamed = over_patch && !is_told;
-        end.blame = match end.status {
-            _ if is_told => Blame::Told,
-            Some(Status::Error | Status::Denied) if !over_patch => Blame::Named("script failed".into()),
-            _ if over_patch => Blame::Named(format!("patch {}", Change::names(&script.patches))),
-            _ => Blame::Call,
+        end.failed_part = match end.status {
+            _ if is_told => FailedPart::AlreadyReported,
+            Some(Status::Error | Status::Denied) if !over_patch => FailedPart::Script,
+            _ => FailedPart::Call,
         };
         // Only an item says that a snippet's patch applied.
         end.changes = Some(Vec::new());
@@ -170,14 +125,14 @@ impl Calls {
             lost_failure |= failed.is_none() && head.end().failed() && !(script.polls && self.has_items);
         }
         if has_failure {
-            script.tell(Failure::Exit);
+            script.tell(InnerFailure::Exit);
         }
         lost_failure
     }
 
     /// Notes that a failure inside this call has had its line, if the call is a script that still runs.
-    pub(super) fn tell_script(&mut self, call: Key, failure: Failure) {
-        if let Some(Open { kind: Kind::Script(script), .. }) = self.open.get(call) {
+    pub(super) fn tell_script(&mut self, call: Key, failure: InnerFailure) {
+        if let Some(Open { kind: CallKind::Script(script), .. }) = self.open.get(call) {
             script.tell(failure);
         }
     }
@@ -185,7 +140,7 @@ impl Calls {
     /// The newest script that has not ended, and its call.
     pub(super) fn running_script(&self) -> Option<(Key, &Script)> {
         self.open.values().rev().find_map(|open| match &open.kind {
-            Kind::Script(script) => Some((open.id, &**script)),
+            CallKind::Script(script) => Some((open.id, &**script)),
             _ => None,
         })
     }

@@ -3,8 +3,8 @@
 use super::patch;
 use super::request::{self, Request};
 use crate::agents::{Counter, millis};
-use crate::fact::{Action, Change};
 use crate::json::{Text, Token, Tokens};
+use crate::model::fact::{Action, Change};
 use std::time::Duration;
 
 /// A snippet answers after this long, unless its `// @exec:` line says otherwise.
@@ -30,6 +30,8 @@ pub struct Snippet {
     pub is_straight: bool,
     /// The files of every patch in it.
     pub patches: Vec<Change>,
+    /// Where the last of those that is sent as a command applies.
+    pub patch_workdir: Option<String>,
     pub yields_after: Duration,
 }
 
@@ -88,7 +90,8 @@ impl Snippet {
             None => return true,
         };
         match step {
-            Some(Step::Command(Request { action: Action::Patch(changes), .. })) => {
+            Some(Step::Command(Request { action: Action::Patch(changes), workdir, .. })) => {
+                self.patch_workdir = workdir;
                 self.patches.extend(changes);
                 self.steps.push(Step::Unknown);
             }
@@ -102,9 +105,9 @@ impl Snippet {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::random::Random;
     use crate::json::write::Object;
     use crate::json::{Scanner, Value};
-    use crate::random::Random;
 
     fn steps(source: &str, log_has_items: bool) -> String {
         let mut record = String::new();

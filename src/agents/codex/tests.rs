@@ -3,25 +3,29 @@
 use super::request;
 use crate::agents::tests::story;
 use crate::agents::{Counter, codex};
-use crate::fact::Action;
 use crate::json::Text;
+use crate::model::fact::Action;
 
 #[test]
 fn a_very_long_directory_is_not_repeated_for_each_file_read() {
     let long = "/w".repeat(300);
-    for (cwd, workdir, wanted) in
-        [("/p", "/w", "read /w/a, read /b"), ("/p", &long, "read /b"), (&long, "", "read /b")]
-    {
+    for (cwd, workdir, files, wanted) in [
+        ("/p", "/w", 100, "read /w/a"),
+        ("/p", "w/", 1, "read /p/w/a"),
+        ("/p", &long, 100, "read a"),
+        (&long, "", 100, "read a"),
+    ] {
+        let files = "a ".repeat(files);
         let item =
             |fields: &str| format!("{{@,'type':'response_item','payload':{{{fields},'call_id':'c'}}}}");
-        let arguments = format!(r"{{\'cmd\':\'cat a /b\',\'workdir\':\'{workdir}\'}}");
+        let arguments = format!(r"{{\'cmd\':\'cat {files}\',\'workdir\':\'{workdir}\'}}");
         let records: [&str; _] = [
             &format!("{{@,'type':'session_meta','payload':{{'id':'s','cwd':'{cwd}'}}}}"),
             &item(&format!("'type':'function_call','name':'exec_command','arguments':'{arguments}'")),
             &item(r"'type':'function_call_output','output':'Process exited with code 0\nOutput:\n'"),
         ];
         let told = story(&codex::AGENT, "sessions/rollout-s.jsonl", &records);
-        assert_eq!(told.find("read").map(|at| &told[at..]), Some(wanted), "{told}");
+        assert_eq!(told.split(", ").last(), Some(wanted), "{told}");
     }
 }
 
@@ -85,11 +89,10 @@ fn codex_says_no_more_than_its_outputs() {
 fn a_request_says_where_its_files_are_and_when_it_answers() {
     let patch =
         r"cmd:'apply_patch <<E\n*** Begin Patch\n*** Add File: a\n*** Add File: /b\n*** End Patch\nE'";
-    let long = format!("workdir:'{}'", "/w".repeat(300));
     for (others, files, seconds) in [
         ("", "a /b", 10),
         ("workdir:'/w', yield_time_ms:1000", "/w/a /b", 1),
-        ("workdir:'/w/', yield_time_ms:600000", "/w//./a /b", 30),
+        ("workdir:'/w/', yield_time_ms:600000", "/w/a /b", 30),
         ("workdir:null, timeout_ms:600000", "a /b", 600),
         ("workdir:''", "a /b", 10),
         ("workdir:folder", "/b", 10),
@@ -98,7 +101,6 @@ fn a_request_says_where_its_files_are_and_when_it_answers() {
         ("workdir", "/b", 10),
         ("...options", "/b", 10),
         ("...options, workdir:'/w'", "/w/a /b", 10),
-        (&long, "/b", 10),
     ] {
         for command in ["cmd:'cat a /b'", patch] {
             let arguments = format!("{{{command}, {others}}}");
@@ -109,6 +111,9 @@ fn a_request_says_where_its_files_are_and_when_it_answers() {
                 Action::Patch(changes) => changes.into_iter().map(|change| change.path).collect(),
                 other => panic!("{other:?}"),
             };
+            let workdir = request.workdir.unwrap_or_default();
+            let found: Vec<_> =
+                found.into_iter().map(|path| crate::base::paths::resolve(&workdir, path)).collect();
             assert_eq!((&*found.join(" "), request.yields_after.as_secs()), (files, seconds), "{arguments}");
         }
     }

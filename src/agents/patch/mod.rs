@@ -5,8 +5,8 @@ mod in_shell;
 pub use in_shell::{PROGRAMS, in_command, left_out};
 
 use crate::agents::Counter;
-use crate::fact::{Change, ChangeKind};
 use crate::json::{Kept, Text, Value};
+use crate::model::fact::{Change, ChangeKind};
 
 /// What starts each line of a patch that is not a file's.
 const MARK: &str = "*** ";

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::names::Secrecy;
 use super::values::{JUDGED_LENGTH, Reach, Values};
-use crate::shell::lexer::{Kind, Lexer, Separator};
+use crate::shell::lexer::{Lexer, Separator, TokenKind};
 
 /// A command that holds one of these reads a secret. Parted by commas.
 pub const READERS: &str = "--password-stdin,--with-token,--passphrase-fd,sudo -S,sudo -kS,chpasswd,passwd --stdin,\
@@ -23,19 +23,19 @@ pub fn piped(values: &Values, before: Range<usize>, found: &mut Vec<Range<usize>
     for token in tokens.by_ref() {
         let word = &script[token.span.clone()];
         match token.kind {
-            Kind::Separator(Separator::Pipe) => break,
-            Kind::Word { .. } if word.starts_with('-') || (is_printf && word.contains("%s")) => {}
-            Kind::Word { .. } => {
+            TokenKind::Separator(Separator::Pipe) => break,
+            TokenKind::Word { .. } if word.starts_with('-') || (is_printf && word.contains("%s")) => {}
+            TokenKind::Word { .. } => {
                 let at = before.start + start + token.span.start;
                 secrets.extend(values.secret(at, Reach::Word, Secrecy::Certain));
             }
-            Kind::Opener => {}
+            TokenKind::Opener => {}
             _ => return,
         }
     }
     // The reader may be on the next line, but not in a later command.
     let mut reader = tokens.skip_while(|token| &script[token.span.clone()] == "\n");
-    if reader.all(|token| !matches!(token.kind, Kind::Separator(_)) || token.span.is_empty()) {
+    if reader.all(|token| !matches!(token.kind, TokenKind::Separator(_)) || token.span.is_empty()) {
         found.append(&mut secrets);
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::names::{labels_no_secret, speaks_of_secrets};
 use super::values::{is_file, tail};
 use crate::shell::cues::long_runs;
-use crate::shell::lexer::{Kind, Lexer, Separator};
+use crate::shell::lexer::{Lexer, Separator, TokenKind};
 use crate::shell::run_length;
 
 const SHORTEST_RUN: usize = 16;
@@ -13,7 +13,7 @@ const SHORTEST_RUN: usize = 16;
 pub fn random_words(text: &str, found: &mut Vec<Range<usize>>) {
     let runs = long_runs(text, SHORTEST_RUN, |byte| byte.is_ascii_alphanumeric());
     let mut ends = Lexer::new(text).filter(|token| token.depth == 0).filter_map(|token| {
-        let is_end = matches!(token.kind, Kind::Separator(end) if end != Separator::Pipe && end != Separator::Parenthesis);
+        let is_end = matches!(token.kind, TokenKind::Separator(end) if end != Separator::Pipe && end != Separator::Parenthesis);
         (is_end && !tail(&text[..token.span.start]).trim_end().ends_with('|')).then_some(token.span.end)
     });
     let (mut pipeline, mut is_telling, mut judged) = (0..0, None, 0);

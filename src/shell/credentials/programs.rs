@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::logins;
 use super::names::Secrecy;
 use super::values::{JUDGED_LENGTH, Reach, Values, tail};
-use crate::shell::lexer::{Kind, Lexer};
+use crate::shell::lexer::{Lexer, TokenKind};
 use crate::shell::listed;
 use Argument::*;
 
@@ -79,8 +79,8 @@ impl Program {
         let secrecy = if is_run { Secrecy::Certain } else { Secrecy::Possible };
         let arguments = &rest[..rest.match_indices(name).nth(REPEATS).map_or(rest.len(), |(end, _)| end)];
         let words = Lexer::new(arguments)
-            .filter(|token| token.depth == 0 && token.kind != Kind::Opener)
-            .take_while(|token| !matches!(token.kind, Kind::Separator(_) | Kind::Comment))
+            .filter(|token| token.depth == 0 && token.kind != TokenKind::Opener)
+            .take_while(|token| !matches!(token.kind, TokenKind::Separator(_) | TokenKind::Comment))
             .map(|token| (values.text.len() - rest.len() + token.span.end, &arguments[token.span]))
             // The options after these are theirs, not those of `sshpass`.
             .take_while(|(_, word)| name != "sshpass" || !listed("ssh autossh scp sftp rsync", word));

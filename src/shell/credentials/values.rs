@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::names::{Secrecy, is_name_byte};
-use crate::shell::lexer::{Kind, Lexer};
+use crate::shell::lexer::{Lexer, TokenKind};
 use crate::shell::{listed, run_length};
 
 /// A value is judged by this many bytes, so that values inside values cost linear time.
@@ -40,7 +40,7 @@ impl<'a> Values<'a> {
     fn word(&self, at: usize) -> Option<&(Range<usize>, usize)> {
         let words = self.words.get_or_init(|| {
             let words = Lexer::new(self.text).filter_map(|token| match token.kind {
-                Kind::Word { bare_end, .. } => Some((token.span.start..bare_end, token.span.end)),
+                TokenKind::Word { bare_end, .. } => Some((token.span.start..bare_end, token.span.end)),
                 _ => None,
             });
             let mut words: Vec<_> = words.collect();

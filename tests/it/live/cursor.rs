@@ -148,8 +148,8 @@ fn a_cursor_that_cannot_be_read_is_refused_and_kept() {
         ("", "is not a cursor file"),
         ("my notes\n", "is not a cursor file"),
         (&good[..good.len() / 2], "is damaged"),
-        (&good.replace("growing", "copying"), "is damaged"),
-        (&good.replace("cursor 1", "cursor 2"), "has format version 2"),
+        (&good.replace("trusted", "suspect"), "is damaged"),
+        (&good.replace("cursor 2", "cursor 3"), "has format version 3"),
     ] {
         fs::write(&path, content).unwrap();
         for command in [FEED, EVENTS, &["events", "tail"]] {
@@ -204,7 +204,7 @@ fn a_cursor_holds_numbers_only_and_is_replaced_whole() {
     let is_number = |word: &&str| *word == "-" || u64::from_str_radix(word, 16).is_ok();
     let words: Vec<&str> =
         BTreeSet::from_iter(text.split_whitespace()).into_iter().filter(|it| !is_number(it)).collect();
-    assert_eq!(words, ["agentwatch", "cursor", "end", "growing", "log", "shown", "start"]);
+    assert_eq!(words, ["agentwatch", "cursor", "end", "log", "shown", "start", "trusted"]);
 }
 
 /// Opening the log would cause a note.
@@ -276,4 +276,64 @@ fn a_log_that_grew_before_it_was_compressed_is_named() {
         assert_eq!(resume(&sandbox, FEED).err.contains("compressed session log"), has_grown);
         assert!(sandbox.run(&["events", &log.session]).exits(2).err.contains(&*packed.to_string_lossy()));
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_its_reader_never_took_comes_again() {
+    let (sandbox, log) = saved();
+    log.append(log.ran("new", 0));
+    let (mut reader, writer) = std::io::pipe().unwrap();
+    let mut process =
+        Process(sandbox.command(FEED).args(["--cursor", "cursor"]).stdout(writer).spawn().unwrap());
+    std::io::Read::read_exact(&mut reader, &mut [0]).unwrap();
+    drop(reader);
+    assert_eq!(process.0.wait().unwrap().code(), Some(141));
+    assert_eq!(resume(&sandbox, FEED).labels(), ["new"]);
+}
+
+#[test]
+fn a_failed_write_leaves_no_half_line() {
+    let (sandbox, log) = saved();
+    log.append((0..50).map(|number| log.call(&format!("job {number}"))).collect::<String>());
+    let script = r#"trap '' XFSZ; ulimit -f 1; exec "$0" --once --json --cursor cursor >> out"#;
+    Ran::of(sandbox.program("sh").args(["-c", script, crate::sandbox::BINARY])).exits(74);
+    assert_eq!(fs::read_to_string(sandbox.root.join("out")).unwrap(), "");
+    assert_eq!(resume(&sandbox, FEED).labels().len(), 50);
+}
+
+#[test]
+fn a_stdout_that_does_not_block_is_waited_on() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.log(Claude, &[]);
+    log.append((0..5000).map(|number| log.call(&format!("job {number}"))).collect::<String>());
+    let (ours, theirs) = std::os::unix::net::UnixStream::pair().unwrap();
+    theirs.set_nonblocking(true).unwrap();
+    let mut process =
+        Process(sandbox.command(FEED).stdout(std::os::fd::OwnedFd::from(theirs)).spawn().unwrap());
+    assert_eq!(BufReader::with_capacity(16, ours).lines().count(), 5000);
+    assert_eq!(process.0.wait().unwrap().code(), Some(0));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_path_after_an_equals_sign_keeps_its_bytes() {
+    use std::os::unix::ffi::OsStrExt;
+    let sandbox = Sandbox::new();
+    Ran::of(sandbox.command(FEED).arg(std::ffi::OsStr::from_bytes(b"--cursor=c\xff"))).exits(0);
+    assert!(sandbox.root.join(std::ffi::OsStr::from_bytes(b"c\xff")).exists());
+}
+
+#[test]
+fn a_folder_that_the_first_run_could_not_read_holds_history() {
+    let sandbox = Sandbox::new();
+    let log = Log::new(Claude, &sandbox.home, PROJECT).began(90 * 86_400, &["old"]);
+    Ran::of(sandbox.program("chmod").args(["-R", "a+rwX", "."])).exits(0);
+    let mut writer = fs::File::options().append(true).open(&log.path).unwrap();
+    let run = || Ran::of(unprivileged(&sandbox, FEED).args(["--cursor", "cursor"])).exits(0).labels();
+    chmod(log.path.parent().unwrap(), 0);
+    assert_eq!([run(), run()], [[""; 0]; 2]);
+    std::io::Write::write_all(&mut writer, log.call("meanwhile").as_bytes()).unwrap();
+    chmod(log.path.parent().unwrap(), 0o755);
+    assert_eq!(run(), ["meanwhile"]);
 }

@@ -1,10 +1,10 @@
 //! What a watcher holds follows the sessions in use, and not the time that it has run.
 
-use super::{labels, plan};
+use super::{labels, plan, step};
 use crate::logs::{Claude, Codex};
 use crate::sandbox::Sandbox;
-use agentwatch::recent::LIMIT;
-use agentwatch::time::{DAY, Time};
+use agentwatch::base::recent::LIMIT;
+use agentwatch::base::time::{DAY, Time};
 use agentwatch::watch::Watcher;
 use std::fs;
 use std::time::Duration;
@@ -13,11 +13,11 @@ const HOUR: Duration = Duration::from_secs(3600);
 
 /// Steps through two days, which is time for every recurring job however busy the processor is.
 fn two_days(watcher: &mut Watcher, now: &mut Time) -> Vec<String> {
-    let step = |_| {
+    let hour = |_| {
         *now = *now + HOUR;
-        watcher.step(*now)
+        step(watcher, *now)
     };
-    (0..48).map(step).flat_map(labels).collect()
+    (0..48).map(hour).flat_map(labels).collect()
 }
 
 #[test]
@@ -28,7 +28,7 @@ fn a_stale_log_gives_its_state_back_and_regains_it() {
         log.append(log.call("make"));
         let mut now = Time::now();
         let mut watcher = Watcher::new(plan(&sandbox, HOUR), None, now);
-        assert!(watcher.step(now).is_empty() && watcher.logs_found_and_read().1 > 0);
+        assert!(step(&mut watcher, now).is_empty() && watcher.logs_found_and_read().1 > 0);
         assert!(two_days(&mut watcher, &mut now).is_empty() && watcher.logs_found_and_read().1 == 0);
         log.append(log.result("make", 1));
         assert_eq!(two_days(&mut watcher, &mut now), ["end of make"]);

@@ -11,29 +11,25 @@ mod states;
 use crate::logs::{CANARY, Log, PROJECT};
 use crate::sandbox::{Following, Ran, Sandbox, append};
 use agentwatch::agents::AGENTS;
-use agentwatch::event::{Event, What};
+use agentwatch::base::time::Time;
+use agentwatch::model::event::{Event, EventKind, What};
 use agentwatch::session::Demand;
-use agentwatch::time::Time;
-use agentwatch::watch::{News, Plan, States};
+use agentwatch::watch::{Plan, States, Watcher};
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command};
-use std::sync::Arc;
 use std::time::Duration;
 
 /// Follows every agent's commands in the sandbox, for a watcher that a test steps by its own clock.
 fn plan(sandbox: &Sandbox, stale: Duration) -> Plan {
-    let roots = AGENTS.iter().flat_map(|agent| agentwatch::logs::roots(agent, Some(&sandbox.home), None));
+    let roots = AGENTS.iter().flat_map(|agent| agent.layout.roots(Some(&sandbox.home), None));
     Plan {
         roots: roots.collect(),
-        replay: Default::default(),
+        window: Default::default(),
         selection: Default::default(),
-        demand: Demand {
-            takes: Arc::new(|what| matches!(what, What::CommandStart(_) | What::CommandEnd { .. })),
-            ..Demand::everything()
-        },
+        demand: asking_for(&[EventKind::CommandStart, EventKind::CommandEnd]),
         states: States::None,
         follow: true,
         has_cursor: true,
@@ -44,15 +40,25 @@ fn plan(sandbox: &Sandbox, stale: Duration) -> Plan {
     }
 }
 
-fn labels(news: News) -> Vec<String> {
-    news.in_order().into_iter().map(label).collect()
+fn asking_for(kinds: &[EventKind]) -> Demand {
+    Demand { kinds: kinds.iter().copied().collect(), ..Demand::everything() }
+}
+
+fn step(watcher: &mut Watcher, now: Time) -> Vec<Event> {
+    let mut events = Vec::new();
+    watcher.step(now, &mut events).unwrap();
+    events
+}
+
+fn labels(events: Vec<Event>) -> Vec<String> {
+    events.iter().map(label).collect()
 }
 
 fn label(event: &Event) -> String {
     match &event.what {
         What::CommandStart(call) => call.command().unwrap().into(),
         What::CommandEnd { call, .. } => format!("end of {}", call.command().unwrap()),
-        What::StateChange { new_wait: Some(reason), .. } => reason.clone(),
+        wait @ What::StateChange { new_wait: Some(_), .. } => agentwatch::view::words::of_event(wait).into(),
         other => other.kind().name().into(),
     }
 }

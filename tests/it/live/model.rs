@@ -1,12 +1,12 @@
 //! Random things happen to logs under a watcher with an injected clock. Every action must show exactly once.
 
-use super::{label, plan};
+use super::{label, plan, step};
 use crate::logs::{Claude, Codex, Log, PROJECT, set_modified};
 use crate::random::Random;
 use crate::sandbox::{Sandbox, append};
-use agentwatch::time::{DAY, Time};
+use agentwatch::base::time::{DAY, Time};
 use agentwatch::watch::{Watcher, cursor};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
@@ -33,6 +33,8 @@ struct Modelled {
     /// How many of their bytes are on disk.
     written: usize,
     links: Vec<PathBuf>,
+    /// Its place in `Model::sessions`. A copy in another folder shares it.
+    session: usize,
 }
 
 impl Modelled {
@@ -56,6 +58,10 @@ struct Model {
     saved: Option<String>,
     logs: Vec<Modelled>,
     commands: usize,
+    /// The ids that each session has had: Claude Code's is its file's name.
+    sessions: Vec<Vec<String>>,
+    /// The session that ran each command.
+    makers: HashMap<String, usize>,
     /// What has been shown, and what was there before the start.
     told: HashSet<String>,
     /// A copy can be told for one only while its original is there.
@@ -102,8 +108,10 @@ const HAPPENINGS: &[Happening] = &[
         if model.has_unseen_replacement {
             model.settle();
         }
-        let log = &mut model.logs[at].log;
-        let to = log.path.with_file_name(Log::new(log.agent, &log.path, PROJECT).path.file_name().unwrap());
+        let Modelled { log, session, .. } = &mut model.logs[at];
+        let named = Log::new(log.agent, &log.path, PROJECT);
+        let to = log.path.with_file_name(named.path.file_name().unwrap());
+        model.sessions[*session].push(named.session);
         fs::rename(std::mem::replace(&mut log.path, to.clone()), to).unwrap();
         model.has_unseen_copy = true;
     }),
@@ -171,6 +179,22 @@ const HAPPENINGS: &[Happening] = &[
         // Restamped copies are never actions, even if their originals go unseen.
         model.logs.last_mut().unwrap().entries.iter_mut().for_each(|entry| entry.command = None);
     }),
+    ("another log of the same name", |model, at| {
+        // If the first were gone, this one would be taken for its replacement.
+        model.settle();
+        let Some(path) = model.free_path(at) else { return };
+        let (other, twin) = (model.logs[at].session, model.create_for(model.logs[at].log.agent));
+        fs::rename(std::mem::replace(&mut model.logs[twin].log.path, path.clone()), path).unwrap();
+        let ids = model.sessions[other].clone();
+        model.sessions[model.logs[twin].session].extend(ids);
+        model.run(twin, 2, model.now - DAY * 30);
+        model.settle();
+    }),
+    ("touch", |model, at| set_modified(&model.logs[at].log.path, model.now)),
+    ("a clock that is ahead", |model, at| {
+        model.run(at, 2, model.now + Duration::from_secs(120));
+        model.settle();
+    }),
     ("go stale", |model, _| {
         model.now = model.now + STALE * 2;
         model.step(Duration::ZERO);
@@ -190,6 +214,8 @@ impl Model {
             saved: None,
             logs: Vec::new(),
             commands: 0,
+            sessions: Vec::new(),
+            makers: HashMap::new(),
             told: HashSet::new(),
             has_unseen_copy: false,
             has_unseen_replacement: false,
@@ -225,9 +251,13 @@ impl Model {
 
     fn step(&mut self, later: Duration) {
         self.now = self.now + later;
-        let news = self.watcher.as_mut().map(|watcher| watcher.step(self.now)).unwrap_or_default();
-        for event in news.in_order() {
-            assert!(self.told.insert(label(event)), "{} is no news: {:#?}", label(event), self.story);
+        let events = self.watcher.as_mut().map(|watcher| step(watcher, self.now)).unwrap_or_default();
+        for event in &events {
+            let label = label(event);
+            assert!(self.told.insert(label.clone()), "{label} is no news: {:#?}", self.story);
+            let job = label.trim_start_matches("end of ");
+            let makers = &self.sessions[self.makers[job]];
+            assert!(makers.contains(&event.origin.session), "{label} is not {makers:?}'s: {:#?}", self.story);
         }
     }
 
@@ -283,10 +313,23 @@ impl Model {
 
     fn create(&mut self) -> usize {
         let agent = self.random.pick(&[Claude, Codex]);
+        self.create_for(agent)
+    }
+
+    fn create_for(&mut self, agent: crate::logs::Agent) -> usize {
         let log = self.blank(agent);
         append(&log.path, "");
         let entries = vec![Entry { records: log.header(), command: None }];
-        self.logs.push(Modelled { log, entries, written: 0, links: Vec::new() });
+        self.add(log, entries)
+    }
+
+    fn add(&mut self, log: Log, entries: Vec<Entry>) -> usize {
+        let known = self.sessions.iter().position(|ids| ids[0] == log.session);
+        if known.is_none() {
+            self.sessions.push(vec![log.session.clone()]);
+        }
+        let session = known.unwrap_or(self.sessions.len() - 1);
+        self.logs.push(Modelled { log, entries, written: 0, links: Vec::new(), session });
         self.logs.len() - 1
     }
 
@@ -300,9 +343,10 @@ impl Model {
 
     /// Adds commands to what the log is to hold.
     fn run(&mut self, at: usize, count: usize, stamp: Time) {
-        let Modelled { log, entries, .. } = &mut self.logs[at];
+        let Modelled { log, entries, session, .. } = &mut self.logs[at];
         log.clock.set(Some(stamp));
         for command in (self.commands..self.commands + count).map(|number| format!("job {number}")) {
+            self.makers.insert(command.clone(), *session);
             entries.push(Entry { records: log.ran(&command, 0), command: Some(command) });
         }
         self.story.push(format!("  jobs {:?}", self.commands..self.commands + count));
@@ -343,9 +387,9 @@ impl Model {
     fn copy(&mut self, at: usize, log: Log, header: Entry, respell: impl Fn(&str) -> String) {
         let respelt = |entry: &Entry| Entry { records: respell(&entry.records), ..entry.clone() };
         let entries = [header].into_iter().chain(self.logs[at].on_disk().skip(1).map(respelt)).collect();
-        self.logs.push(Modelled { log, entries, written: 0, links: Vec::new() });
+        let copy = self.add(log, entries);
         self.has_unseen_copy = true;
-        self.write_some(self.logs.len() - 1);
+        self.write_some(copy);
     }
 
     fn prepare_loss(&mut self, at: usize) {

@@ -1,14 +1,12 @@
 //! The `?` line, and the events about a session's state.
 
-use super::{Process, labels, plan, shows, sidecar};
+use super::{Process, asking_for, labels, plan, shows, sidecar, step};
 use crate::logs::{CANARY, Claude, Codex, Log};
 use crate::sandbox::{Following, Sandbox};
-use agentwatch::event::What;
-use agentwatch::session::Demand;
-use agentwatch::time::{DAY, Time};
+use agentwatch::base::time::{DAY, Time};
+use agentwatch::model::event::EventKind;
 use agentwatch::watch::{Plan, States, Watcher};
 use std::fs;
-use std::sync::Arc;
 use std::time::Duration;
 
 /// A Claude Code session in the middle of a turn, and its process.
@@ -67,14 +65,11 @@ fn a_codex_wait_is_inferred_once_a_call_is_overdue_and_someone_could_be_asked() 
         let log = sandbox.log(Codex, &[]);
         let context = log.record("turn_context", &format!(r#""approval_policy":"{policy}""#));
         log.append(log.prompt() + &context + &log.call("git push"));
-        let demand = Demand {
-            takes: Arc::new(|what: &What| matches!(what, What::StateChange { new_wait: Some(_), .. })),
-            ..Demand::everything()
-        };
+        let demand = asking_for(&[EventKind::StateChange]);
         let mut watcher =
             Watcher::new(Plan { demand, states: States::All, ..plan(&sandbox, DAY) }, None, start);
-        assert!(watcher.step(start).is_empty());
-        let later = (1..20).map(|step| watcher.step(start + Duration::from_secs(600 * step)));
+        assert!(step(&mut watcher, start).is_empty());
+        let later = (1..20).map(|count| step(&mut watcher, start + Duration::from_secs(600 * count)));
         assert_eq!(later.flat_map(labels).collect::<Vec<_>>(), expected);
     }
 }
@@ -123,18 +118,15 @@ fn a_torn_huge_or_foreign_sidecar_changes_no_state() {
     sidecar(&sandbox, &log, process.0.id(), "dialog open");
     let path = sandbox.home.join(format!(".claude/sessions/{}.json", process.0.id()));
     let (whole, mut now) = (fs::read_to_string(&path).unwrap(), Time::now());
-    let demand = Demand {
-        takes: Arc::new(|what: &What| matches!(what, What::StateChange { .. })),
-        ..Demand::everything()
-    };
+    let demand = asking_for(&[EventKind::StateChange]);
     let mut watcher = Watcher::new(Plan { demand, states: States::All, ..plan(&sandbox, DAY) }, None, now);
-    assert_eq!(labels(watcher.step(now)), ["dialog"]);
+    assert_eq!(labels(step(&mut watcher, now)), ["dialog"]);
     let huge = whole.replace("waiting", "idle").replace(CANARY, &"x".repeat(1 << 20));
     let foreign = whole.replace("waiting", "idle").replace(r#""pid":"#, r#""pid":1"#);
     for content in ["", &whole[..whole.len() / 2], &huge, &foreign, "[]", &whole] {
         fs::write(&path, content).unwrap();
         now = now + Duration::from_secs(3600);
-        assert!(watcher.step(now).is_empty(), "{content:.200}");
+        assert!(step(&mut watcher, now).is_empty(), "{content:.200}");
     }
 }
 
@@ -151,7 +143,7 @@ fn since_widens_the_board_for_as_long_as_it_is_watched() {
         let plan = Plan { listed_from, states: States::All, ..plan(&sandbox, minutes(15)) };
         let mut watcher = Watcher::new(plan, None, start);
         for now in [0, 1, 2].map(|step| start + minutes(step)) {
-            watcher.step(now);
+            step(&mut watcher, now);
             assert_eq!(watcher.board(now).len(), rows, "idle for {idle} minutes, since {since}");
         }
     }

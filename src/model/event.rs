@@ -1,8 +1,9 @@
 //! The one event model. The feed and `events` are views of it. No field can hold message text.
 
-use crate::fact::{Call, Change, Status, Subagent, WaitingFor};
-use crate::paths;
-use crate::time::Time;
+use super::fact::{Call, Change, FailedPart, Status, Subagent, WaitingFor};
+use crate::base::failure::Failure;
+use crate::base::paths;
+use crate::base::time::Time;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,11 +37,11 @@ pub enum What {
         at_limit: bool,
     },
     ToolStart(Arc<Call>),
-    /// `failure` is its line in the feed, unless another event has that.
+    /// `failure` is there if the call failed and no other event reports that.
     ToolEnd {
         call: Arc<Call>,
         outcome: Outcome,
-        failure: Option<String>,
+        failure: Option<FailedPart>,
     },
     CommandStart(Arc<Call>),
     CommandEnd {
@@ -64,12 +65,12 @@ pub enum What {
         repo: String,
         stage: Stage,
     },
-    /// `new_wait` is its line in the feed, once per wait.
+    /// `new_wait` is there once per wait, with the calls that the wait is about.
     StateChange {
         state: State,
         waiting_for: Option<WaitingFor>,
         certain: bool,
-        new_wait: Option<String>,
+        new_wait: Option<Vec<Arc<Call>>>,
     },
     AgentDisconnected,
     AgentReconnected,
@@ -89,7 +90,7 @@ pub struct Outcome {
 
 crate::named! {
     /// A kind's place in this list is part of its events' ids, so a new one goes last.
-    pub enum Kind {
+    pub enum EventKind {
         TurnStart = "turn_start", TurnEnd = "turn_end",
         ToolStart = "tool_start", ToolEnd = "tool_end",
         CommandStart = "command_start", CommandEnd = "command_end",
@@ -106,10 +107,52 @@ crate::named! {
     }
 }
 
+/// Where a run's events go, in time order and a few hundred at a time.
+pub trait Sink: Send {
+    /// Gives the projects' directories before their events, so that they can be told apart from the first line on.
+    fn expect(&mut self, _directories: &[&str]) {}
+
+    fn take(&mut self, events: &[Event]) -> Result<(), Failure>;
+}
+
+impl Sink for Vec<Event> {
+    fn take(&mut self, events: &[Event]) -> Result<(), Failure> {
+        self.extend_from_slice(events);
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct KindSet(u32);
+
+impl KindSet {
+    pub fn has(self, kind: EventKind) -> bool {
+        self.0 & 1 << kind as u32 != 0
+    }
+}
+
+impl FromIterator<EventKind> for KindSet {
+    fn from_iter<I: IntoIterator<Item = EventKind>>(kinds: I) -> KindSet {
+        KindSet(kinds.into_iter().fold(0, |bits, kind| bits | 1 << kind as u32))
+    }
+}
+
+impl EventKind {
+    pub fn is_port(self) -> bool {
+        matches!(self, EventKind::PortExposed | EventKind::PortUnexposed)
+    }
+
+    /// Whether it comes from watching a session, and is in no log.
+    pub fn is_observed(self) -> bool {
+        use EventKind::*;
+        self.is_port() || matches!(self, StateChange | AgentDisconnected | AgentReconnected)
+    }
+}
+
 impl Event {
     /// `key` stands for what the event is about; with the kind it makes the id.
     pub fn new(at: Time, key: u64, origin: &Arc<Origin>, what: What) -> Event {
-        let id = crate::hash::mix(key, what.kind() as u64);
+        let id = crate::base::hash::mix(key, what.kind() as u64);
         Event { at, id, origin: origin.clone(), what }
     }
 }
@@ -132,25 +175,25 @@ impl Outcome {
 }
 
 impl What {
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> EventKind {
         match self {
-            What::TurnStart { .. } => Kind::TurnStart,
-            What::TurnEnd { .. } => Kind::TurnEnd,
-            What::ToolStart(_) => Kind::ToolStart,
-            What::ToolEnd { .. } => Kind::ToolEnd,
-            What::CommandStart(_) => Kind::CommandStart,
-            What::CommandEnd { .. } => Kind::CommandEnd,
-            What::FileChange(_) => Kind::FileChange,
-            What::FileRead(_) => Kind::FileRead,
-            What::Thinking { .. } => Kind::Thinking,
-            What::Compact { .. } => Kind::Compact,
-            What::ApiError { .. } => Kind::ApiError,
-            What::RepoClone { .. } => Kind::RepoClone,
-            What::StateChange { .. } => Kind::StateChange,
-            What::AgentDisconnected => Kind::AgentDisconnected,
-            What::AgentReconnected => Kind::AgentReconnected,
-            What::Port { exposed: true, .. } => Kind::PortExposed,
-            What::Port { exposed: false, .. } => Kind::PortUnexposed,
+            What::TurnStart { .. } => EventKind::TurnStart,
+            What::TurnEnd { .. } => EventKind::TurnEnd,
+            What::ToolStart(_) => EventKind::ToolStart,
+            What::ToolEnd { .. } => EventKind::ToolEnd,
+            What::CommandStart(_) => EventKind::CommandStart,
+            What::CommandEnd { .. } => EventKind::CommandEnd,
+            What::FileChange(_) => EventKind::FileChange,
+            What::FileRead(_) => EventKind::FileRead,
+            What::Thinking { .. } => EventKind::Thinking,
+            What::Compact { .. } => EventKind::Compact,
+            What::ApiError { .. } => EventKind::ApiError,
+            What::RepoClone { .. } => EventKind::RepoClone,
+            What::StateChange { .. } => EventKind::StateChange,
+            What::AgentDisconnected => EventKind::AgentDisconnected,
+            What::AgentReconnected => EventKind::AgentReconnected,
+            What::Port { exposed: true, .. } => EventKind::PortExposed,
+            What::Port { exposed: false, .. } => EventKind::PortUnexposed,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! How a command ends badly: an exit code, and a line that names the cause.
 
-use std::io::{self, Write};
+use std::io;
 
 #[derive(Debug)]
 pub struct Failure {
@@ -24,10 +24,4 @@ impl Failure {
             _ => Failure { code: 74, message: format!("cannot write to stdout: {error}") },
         }
     }
-}
-
-/// Writes to stdout, and has written by the time it returns.
-pub fn print(text: &str) -> Result<(), Failure> {
-    let mut stdout = io::stdout().lock();
-    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).map_err(Failure::stdout)
 }

@@ -1,6 +1,6 @@
 //! Paths as logs spell them. They are text from any platform, so `std::path` does not apply.
 
-use crate::search;
+use crate::base::search;
 
 /// A longer one is not put before each of many paths: the copies could far outgrow the log.
 pub const LONGEST_DIRECTORY: usize = 512;
@@ -35,7 +35,7 @@ pub fn resolve(folder: &str, path: String) -> String {
         return path;
     }
     let is_absolute = is_absolute(&path);
-    if is_absolute && !has_dots(&path) || !is_absolute && folder.is_empty() {
+    if is_absolute && is_plain(&path) || !is_absolute && folder.is_empty() {
         return path;
     }
     let whole = if is_absolute { path } else { [folder, "/", &path].concat() };
@@ -69,10 +69,10 @@ pub fn resolve(folder: &str, path: String) -> String {
     resolved
 }
 
-/// A fold has no early exit, so it compiles to vector instructions.
-fn has_dots(path: &str) -> bool {
-    let pairs = path.as_bytes().windows(2);
-    pairs.fold(false, |found, pair| found | (pair[1] == b'.') & matches!(pair[0], b'/' | b'\\'))
+/// Whether it has nothing to tidy away. A fold has no early exit, so it compiles to vector instructions.
+fn is_plain(path: &str) -> bool {
+    let is_odd = |pair: &[u8]| matches!(pair[0], b'/' | b'\\') & matches!(pair[1], b'.' | b'/');
+    !path.ends_with('/') && !path.as_bytes().windows(2).fold(false, |found, pair| found | is_odd(pair))
 }
 
 /// What is left of a path that lies inside `folder`.

@@ -1,35 +1,42 @@
 //! `sessions/<pid>.json`, where a running Claude Code says what it is doing.
 
 use crate::agents::{id, path, stem};
-use crate::fact::{Claim, WaitingFor, Word};
+use crate::base::time::Time;
 use crate::json::Value;
-use crate::time::Time;
+use crate::model::fact::{PidFile, ReportedState, WaitingFor};
 use std::path::Path;
 
-pub fn claim(file: &Path, content: Option<Value>) -> Option<Claim> {
+/// How `pidDomain` starts on each system.
+const SYSTEMS: [(&str, &str); 3] = [("linux", "linux"), ("darwin", "macos"), ("win32", "windows")];
+
+pub fn read(file: &Path, content: Option<Value>) -> Option<PidFile> {
     let [pid, session, cwd, start, namespace] =
         content?.fields(["pid", "sessionId", "cwd", "procStart", "pidDomain"]);
     let [status, reason, updated, started] =
         content?.fields(["status", "waitingFor", "statusUpdatedAt", "startedAt"]);
-    let word = match status.text().among(&["waiting", "busy", "idle", "shell"]) {
-        Some("waiting") => Some(Word::Waiting(match reason.text() {
+    let reported = match status.text().among(&["waiting", "busy", "idle", "shell"]) {
+        Some("waiting") => Some(ReportedState::Waiting(match reason.text() {
             reason if reason.starts_with("input") => WaitingFor::Question,
             reason if reason.starts_with("permission") => WaitingFor::Approval,
             _ => WaitingFor::Dialog,
         })),
-        Some("busy") => Some(Word::Busy),
-        Some(_) => Some(Word::Idle),
+        Some("busy") => Some(ReportedState::Busy),
+        Some(_) => Some(ReportedState::Idle),
         None => None,
     };
     let written = updated.or(started).int().and_then(Time::from_millis);
-    Some(Claim {
+    Some(PidFile {
         session: id(session)?,
         cwd: path(cwd),
         pid: stem(file).parse().ok().filter(|&named: &u32| pid.int() == Some(named.into()))?,
         process_start: start.int().and_then(|ticks| ticks.try_into().ok()),
         written,
+        system: SYSTEMS
+            .iter()
+            .find(|(prefix, _)| namespace.text().starts_with(prefix))
+            .map(|&(_, system)| system),
         pid_namespace: id(namespace),
         host: None,
-        word: word.map(|word| (word, written.unwrap_or_default())),
+        reported: reported.map(|reported| (reported, written.unwrap_or_default())),
     })
 }

@@ -12,7 +12,7 @@ pub fn until(bytes: &[u8], is_wanted: impl Fn(u8) -> bool) -> usize {
         for (hit, &byte) in hits.iter_mut().zip(&bytes[start..start + 16]) {
             *hit = if is_wanted(byte) { 0xff } else { 0 };
         }
-        if let Some(first) = crate::json::first_hit(hits) {
+        if let Some(first) = super::masks::first_hit(hits) {
             return start + first;
         }
         if start == last {

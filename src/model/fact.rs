@@ -1,18 +1,24 @@
 //! What a log says, in words that are the same for every agent. No field can hold message text.
 
-use crate::hash::Key;
-use crate::paths;
-use crate::time::Time;
+use crate::base::hash::Key;
+use crate::base::time::Time;
 use std::time::Duration;
 
 #[derive(Debug)]
 pub enum Fact {
-    /// Starts a record. Event ids are made from `key`, so it is the same in every copy of the record and
-    /// differs for every other, in any session. With no time, the last one holds.
+    /// Starts a record. Event ids are made from `key`, so it must be the same in every copy of the record and
+    /// differ for every other, in any session. Without one, the record's place in its log stands in.
+    /// Without a time, the last one holds.
     Record {
         at: Option<Time>,
-        key: u64,
+        key: Option<u64>,
     },
+    /// The log marks this record as a copy of another session's. It changes the state and gives no event.
+    Copied,
+    /// A record that is no action was written at this time.
+    Written(Time),
+    /// This agent gives copied records new stamps, so their times say nothing of where the originals are.
+    RestampsCopies,
     Session(String),
     /// Where the agent works now. The first one is the project.
     Directory(String),
@@ -23,8 +29,8 @@ pub enum Fact {
     /// How soon after `Replied` the log shows it if the turn goes on, where that is known.
     RepliesSettle(Duration),
     Version(String),
-    /// A record type or tool that the decoder does not know.
-    Unknown(&'static str, String),
+    /// The name of a record type or tool that the decoder does not know.
+    Unknown(Unknown, String),
 
     /// The model was given something to do, by anyone.
     TurnBegan,
@@ -67,11 +73,24 @@ pub enum Fact {
     CommandBegan(Key, Box<Call>),
     /// Ends a command, or a call that was left running, by its key.
     Finished(Key, End),
+    /// Ends the work that a call left running as this task. If the log can say so before that call's result,
+    /// `early_as` is the key of the call or the task to hold it under.
+    TaskEnded {
+        task: Key,
+        early_as: Option<Key>,
+        end: End,
+    },
     /// This call started the subagents whose `link` this is.
     Spawned {
         call: String,
         link: String,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unknown {
+    Record,
+    Tool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -91,6 +110,8 @@ pub struct Call {
     pub key: Key,
     pub tool: String,
     pub action: Action,
+    /// Where it runs, if the call says. Its relative paths start there.
+    pub workdir: Option<String>,
     /// How long it can go unanswered unless someone is being asked to approve it.
     pub patience: Option<Duration>,
 }
@@ -134,24 +155,31 @@ pub struct End {
     pub duration: Option<Duration>,
     /// What was changed, if the result says. Otherwise success means the changes that the call asked for.
     pub changes: Option<Vec<Change>>,
-    /// The work goes on in the background, until `Finished`.
+    /// The work goes on in the background, until `Finished` or `TaskEnded`.
     pub still_running: bool,
-    pub blame: Blame,
+    /// What the log will call that work when it ends.
+    pub task: Option<Key>,
+    pub failed_part: FailedPart,
 }
 
-/// What a failure is called in the feed.
+/// What it was that failed, if the call did.
 #[derive(Clone, Debug, Default)]
-pub enum Blame {
+pub enum FailedPart {
     #[default]
     Call,
-    Named(String),
-    /// Another record has reported it.
-    Told,
+    /// A script's own code, and none of the calls in it.
+    Script,
+    /// The call as its result describes it, which says more than the request did.
+    Described(Box<Call>),
+    /// A patch to these files did not apply.
+    Patch(Vec<Change>),
+    /// Something whose failure has an event of its own.
+    AlreadyReported,
 }
 
 /// What an agent's process says of itself, in a file beside the logs.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Claim {
+pub struct PidFile {
     pub session: String,
     pub cwd: Option<String>,
     pub pid: u32,
@@ -159,15 +187,17 @@ pub struct Claim {
     pub process_start: Option<u64>,
     /// When the process was certainly running.
     pub written: Option<Time>,
-    /// The pid means nothing outside this namespace, or off this host.
+    /// The pid means nothing on another system, in another namespace or on another host.
+    /// The system is named as in `std::env::consts::OS`.
+    pub system: Option<&'static str>,
     pub pid_namespace: Option<String>,
     pub host: Option<String>,
     /// What it is doing, and since when.
-    pub word: Option<(Word, Time)>,
+    pub reported: Option<(ReportedState, Time)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Word {
+pub enum ReportedState {
     Busy,
     Idle,
     Waiting(WaitingFor),
@@ -194,19 +224,7 @@ impl Status {
 
 impl Call {
     pub fn new(id: String, tool: String, action: Action) -> Call {
-        Call { key: Key::from(&id), id, tool, action, patience: None }
-    }
-
-    /// What the call is called, where it failed or waits.
-    pub fn label(&self) -> String {
-        match &self.action {
-            Action::Command { text, .. } => text.clone(),
-            Action::Read(path) => format!("read {}", paths::base_name(path)),
-            Action::Edit(change) => format!("edit {}", paths::base_name(&change.path)),
-            Action::Patch(changes) if !changes.is_empty() => format!("patch {}", Change::names(changes)),
-            Action::Mcp(name) => format!("mcp {name}"),
-            _ => self.tool.clone(),
-        }
+        Call { key: Key::from(&id), id, tool, action, workdir: None, patience: None }
     }
 
     pub fn command(&self) -> Option<&str> {
@@ -234,13 +252,6 @@ impl Action {
     }
 }
 
-impl Change {
-    /// The first three base names.
-    pub fn names(changes: &[Change]) -> String {
-        changes.iter().take(3).map(|change| paths::base_name(&change.path)).collect::<Vec<_>>().join(", ")
-    }
-}
-
 impl End {
     pub fn new(status: Status) -> End {
         End { status: Some(status), ..End::default() }
@@ -252,6 +263,10 @@ impl End {
 
     pub fn running() -> End {
         End { still_running: true, ..End::new(Status::Ok) }
+    }
+
+    pub fn running_as(task: Key) -> End {
+        End { task: Some(task), ..End::running() }
     }
 
     pub fn failed(&self) -> bool {

@@ -1,6 +1,6 @@
 //! A small map that forgets its oldest entry, so that what never ends does not pile up.
 
-use crate::hash::Key;
+use crate::base::hash::Key;
 use std::collections::VecDeque;
 
 /// How many entries are kept: calls open at once in one log, for example.

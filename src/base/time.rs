@@ -18,8 +18,6 @@ pub struct Date {
 }
 
 impl Time {
-    pub const MIN: Time = Time(i64::MIN);
-
     pub fn now() -> Time {
         SystemTime::now().into()
     }
@@ -180,7 +178,7 @@ impl Date {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Random;
+    use crate::base::random::Random;
 
     fn utc(time: Time) -> String {
         let mut out = String::new();

@@ -1,7 +1,7 @@
 //! What one log says about another's events: a subagent's session, project and parent call.
 
-use crate::event::Origin;
-use crate::fact::Subagent;
+use crate::model::event::Origin;
+use crate::model::fact::Subagent;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -20,16 +20,16 @@ struct Family {
 }
 
 #[derive(Default)]
-pub struct Kin {
+pub struct Subagents {
     families: HashMap<String, Family>,
     /// What each subagent gives as its session. In old logs that may be another subagent.
     parents: HashMap<String, String>,
 }
 
-impl Kin {
-    pub fn learn(&mut self, origin: &Origin, spawns: impl Iterator<Item = Spawn>) {
+impl Subagents {
+    pub fn learn(&mut self, origin: &Origin, spawns: impl IntoIterator<Item = Spawn>) {
         let family = self.families.entry(origin.session.clone()).or_default();
-        family.spawns.extend(spawns.map(|spawn| (spawn.link, (spawn.call, spawn.depth))));
+        family.spawns.extend(spawns.into_iter().map(|spawn| (spawn.link, (spawn.call, spawn.depth))));
         match &origin.subagent {
             Some(subagent) => _ = self.parents.insert(subagent.id.clone(), origin.session.clone()),
             None if family.cwd.is_none() && !origin.cwd.is_empty() => family.cwd = Some(origin.cwd.clone()),
@@ -77,8 +77,8 @@ impl Kin {
     }
 
     /// Forgets every other session.
-    pub fn keep_only(&mut self, sessions: &HashSet<&str>) {
-        self.families.retain(|session, _| sessions.contains(session.as_str()));
-        self.parents.retain(|_, session| sessions.contains(session.as_str()));
+    pub fn keep_only(&mut self, sessions: &HashSet<String>) {
+        self.families.retain(|session, _| sessions.contains(session));
+        self.parents.retain(|_, session| sessions.contains(session));
     }
 }

@@ -1,10 +1,10 @@
 //! Where an actor stands at the end of a log: all that the log adds to a session's state.
 
 use super::calls::{Begun, Calls};
-use crate::event::{Origin, What};
-use crate::fact::{Action, Status, Subagent, WaitingFor};
-use crate::hash::Key;
-use crate::time::{DAY, Time};
+use crate::base::hash::Key;
+use crate::base::time::{DAY, Time};
+use crate::model::event::{Origin, What};
+use crate::model::fact::{Action, Call, Status, Subagent, WaitingFor};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,16 +21,16 @@ pub enum Turn {
 
 /// Where the session itself, or one subagent, stands at the end of a log.
 #[derive(Clone, Debug)]
-pub struct Standing {
+pub struct ActorState {
     pub origin: Arc<Origin>,
     pub turn: Turn,
     /// When the turn began or ended.
     pub since: Time,
     /// Its last action, by the log's clock.
-    pub active: Time,
-    /// The log's last change, by this machine's clock.
+    pub active: Option<Time>,
+    /// The stamp of the log's newest record, whoever wrote it.
     pub touched: Time,
-    /// How long a reply must be the last word to count as the turn's end.
+    /// How long a reply must be the last record to count as the turn's end.
     pub replies_settle: Duration,
     pub unattended: bool,
     pub exited: bool,
@@ -54,23 +54,24 @@ pub struct Pending {
 
 #[derive(Clone, Debug)]
 pub struct OpenCall {
-    pub label: String,
+    pub calls: Vec<Arc<Call>>,
     pub since: Time,
 }
 
-impl Standing {
+impl ActorState {
     pub(super) fn is_working(&self, now: Time) -> bool {
-        self.turn == Turn::Open || self.turn == Turn::Replied && now.since(self.active) < self.replies_settle
+        self.turn == Turn::Open
+            || self.turn == Turn::Replied && self.active.is_some_and(|at| now.since(at) < self.replies_settle)
     }
 
     /// Whether this log says that the subagent is over, and it has done nothing since.
-    pub(super) fn has_dismissed(&self, subagent: &Subagent, active: Time) -> bool {
+    pub(super) fn has_dismissed(&self, subagent: &Subagent, active: Option<Time>) -> bool {
         let mut names =
             [Some(subagent.link()), subagent.parent_call.as_deref()].into_iter().flatten().map(Key::from);
-        names.any(|name| self.dismissed.iter().any(|&(key, at)| key == name && at >= active))
+        names.any(|name| self.dismissed.iter().any(|&(key, at)| key == name && Some(at) >= active))
     }
 
-    /// Whether it is still worth a row, or a thought, with no process to speak for it.
+    /// Whether it can still give its session a row, if no process of that session is known to be alive.
     pub fn matters(&self, now: Time, within: Duration) -> bool {
         let silent = now.since(self.touched);
         silent <= within || silent <= DAY && self.turn == Turn::Open
@@ -81,7 +82,7 @@ impl Pending {
     pub(super) fn of(calls: &Calls, turn: u64) -> Pending {
         let open: Vec<&Begun> = calls.open(turn).collect();
         let open = || open.iter().copied();
-        let describe = |begun: &Begun, since: Time| OpenCall { label: calls.label(begun), since };
+        let describe = |begun: &Begun, since: Time| OpenCall { calls: calls.at_work_in(begun), since };
         let own_work = || open().filter(|begun| !matches!(begun.call.action, Action::Delegate));
         let unapproved = own_work().find(|begun| begun.approved.is_none());
         let asking = open().find_map(|begun| match (begun.asked, &begun.call.action) {

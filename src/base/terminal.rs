@@ -1,6 +1,6 @@
 //! Makes any text safe to show, and measures it in cells.
 
-use crate::search;
+use crate::base::search;
 use std::borrow::Cow;
 use std::io::Write;
 
@@ -141,7 +141,7 @@ pub fn pad(text: &str, width: usize, out: &mut String) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Random;
+    use crate::base::random::Random;
 
     #[test]
     fn controls_never_pass() {

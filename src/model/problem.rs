@@ -1,0 +1,16 @@
+//! What can hide activity.
+
+/// A longer record is skipped.
+pub const MAX_RECORD: u64 = 256 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Problem {
+    /// With the system's reason.
+    UnreadableLog(String),
+    UnreadableFolder(String),
+    Link,
+    Compressed,
+    Damaged,
+    TooLong,
+    TooDeep,
+}
