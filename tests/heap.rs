@@ -110,7 +110,7 @@ fn long_line(fixture: &Fixture) -> usize {
 /// A reader that breaks the promise, and frees its copies at once.
 fn copy_prompts(fixture: &Fixture) {
     let (file, stat) = logs::open(&fixture.logs()[0].1).unwrap();
-    let copied = Reader::default().records(&file, &mut (0..stat.size), &mut |record, _| {
+    let copied = Reader::default().records(&file, &mut (0..stat.size), true, &mut |record, _| {
         std::hint::black_box(
             record.map(|record| record.get("message").get("content").text().keep(Kept::Command)),
         )

@@ -93,6 +93,8 @@ impl<'a, S: Default> Team<'a, S> {
         thread::scope(|scope| {
             for _ in 1..self.threads {
                 _ = thread::Builder::new().spawn_scoped(scope, || run(&mut S::default()));
+                // The new thread may be waiting for this very core.
+                thread::yield_now();
             }
             run(self.own);
         });

@@ -33,7 +33,14 @@ type Each<'a> = &'a mut dyn FnMut(Result<&Value, Problem>, u64);
 
 impl Reader {
     /// Hands out the records in `range`, and moves its start past each. An unfinished last one is left.
-    pub fn records(&mut self, mut file: &File, range: &mut Range<u64>, each: Each) -> io::Result<()> {
+    /// Only where the range `ends_file` does that one need no newline.
+    pub fn records(
+        &mut self,
+        mut file: &File,
+        range: &mut Range<u64>,
+        ends_file: bool,
+        each: Each,
+    ) -> io::Result<()> {
         // The buffer starts with this many bytes from `range.start`.
         let mut held = 0;
         file.seek(SeekFrom::Start(range.start))?;
@@ -43,7 +50,7 @@ impl Reader {
             self.buffer.resize(self.buffer.len().max(room), 0);
             let filled = held + fill(file, &mut self.buffer[held..room])?;
             let at_end = filled < room || range.start + filled as u64 == range.end;
-            let done = split(&mut self.scanner, &self.buffer[..filled], at_end, range, each);
+            let done = split(&mut self.scanner, &self.buffer[..filled], at_end && ends_file, range, each);
             if at_end {
                 break;
             }

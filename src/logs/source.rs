@@ -142,11 +142,14 @@ impl Source {
                 Part::Tail => range.start = size.saturating_sub(length),
                 Part::New | Part::All => {}
             }
-            let mut has_enough = length >= size;
-            reader.records(&self.file, &mut range, &mut |record, end| {
-                has_enough |= each(record, end > position).is_break();
+            let (ends_file, mut has_enough) = (range.end == size, false);
+            reader.records(&self.file, &mut range, ends_file, &mut |record, end| {
+                // Of the tail, it is the last record that matters.
+                if !has_enough || part == Part::Tail {
+                    has_enough = each(record, end > position).is_break();
+                }
             })?;
-            if has_enough {
+            if has_enough || length >= size {
                 self.offset = range.start;
                 return Ok(());
             }

@@ -12,7 +12,11 @@ pub fn bodies(command: &str) -> Vec<Range<usize>> {
 }
 
 fn may_hold_body(text: &str) -> bool {
-    text.contains('\n') && text.contains('@') || text.contains("<<")
+    // A fold has no early exit, so it compiles to vector instructions.
+    let opens = |(first, second): (u8, u8)| {
+        (first == b'<') & (second == b'<') | (first == b'@') & ((second == b'\'') | (second == b'"'))
+    };
+    text.as_bytes().windows(2).fold(false, |found, pair| found | opens((pair[0], pair[1])))
 }
 
 /// Quoted text may be in any language, where `a << b` is a shift. So unless it is known to be a script,

@@ -6,6 +6,7 @@ use super::commands::NESTING_LIMIT;
 use super::lexer::{Lexer, TokenKind};
 use super::quoting::{Unquoted, search_inside, unquote};
 use super::scripts::ScriptFinder;
+use crate::base::search;
 
 /// In characters: text on one line stays whole up to this length.
 const LONGEST_WHOLE: usize = 120;
@@ -18,7 +19,8 @@ pub fn cuts(command: &str) -> Vec<Range<usize>> {
 }
 
 fn may_be_cut(text: &str) -> bool {
-    text.len() > LONGEST_WHOLE || text.contains('\n') || text.contains("$'")
+    let is_long = text.len() > LONGEST_WHOLE || text.contains('\n') || text.contains(r"\n");
+    is_long && search::until(text.as_bytes(), |byte| matches!(byte, b'"' | b'\'' | b'#')) < text.len()
 }
 
 fn cuts_in(script: &str, nesting: usize) -> Vec<Range<usize>> {

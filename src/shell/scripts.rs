@@ -8,8 +8,7 @@ const SSH_OPTIONS_WITH_VALUE: &str = "BbcDEeFIiJLlmOoPpQRSWw";
 
 /// Takes the program as it is typed: perhaps in quotes, with a path, or with `.exe`.
 pub fn is_shell(program: &str) -> bool {
-    let name = program_name(program);
-    name.ends_with(['h', 'l', 'd', 'u']) && listed(SHELLS, name)
+    is_one_of(SHELLS, program)
 }
 
 /// Whether a shell takes the word after this one for its script.
@@ -18,10 +17,15 @@ pub fn is_script_flag(word: &str) -> bool {
     word.strip_prefix('-').is_some_and(is_cluster) || listed("-command --command /c /k", word)
 }
 
-fn program_name(program: &str) -> &str {
-    let path = program.trim_end_matches(['"', '\'']);
-    let start = path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(0, |at| at + 1);
-    path[start..].trim_end_matches(".exe")
+fn is_one_of(names: &str, program: &str) -> bool {
+    let quoted = program.as_bytes();
+    let path = quoted.strip_suffix(b"\"").or(quoted.strip_suffix(b"'")).unwrap_or(quoted);
+    let path = path.strip_suffix(b".exe").unwrap_or(path);
+    // Most words are ruled out by their end, however long they are.
+    matches!(path, [.., b's', b'h' | b'u'] | [.., b'l', b'l'] | [.., b'm', b'd']) && {
+        let start = path.iter().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(0, |at| at + 1);
+        listed(names, &program[start..path.len()])
+    }
 }
 
 /// Is fed the words of one simple command, in order.
@@ -57,7 +61,7 @@ impl ScriptFinder {
             (ShellOptions, None) if word.contains('.') => Looking,
             (ShellOptions, _) => ShellOptions,
             _ if is_shell(word) => ShellOptions,
-            _ if program_name(word) == "ssh" => SshOptions,
+            _ if is_one_of("ssh", word) => SshOptions,
             _ => Looking,
         };
         is_script

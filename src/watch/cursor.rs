@@ -99,10 +99,17 @@ pub(super) fn encode(
     let time = |time: Option<Time>| time.map_or("-".into(), |time| time.0.to_string());
     let (ids, forgotten) = seen.latest(IDS_KEPT, now);
     let mut out = format!("{MAGIC}{VERSION}\nstart {} {}\n", start.0, time(forgotten));
-    for (file, Progress { name, position, trust, newest, last_event, not_before, last_found }) in logs {
-        let last_event = last_event.map_or("-".into(), |id| format!("{id:x}"));
+    for (file, Progress { name, folder, position, trust, newest, last_event, not_before, last_found }) in logs
+    {
+        let [folder, last_event] =
+            [folder, last_event].map(|it| it.map_or("-".into(), |it| format!("{it:x}")));
         let times = [*newest, *not_before, Some(*last_found)].map(time).join(" ");
-        _ = writeln!(out, "log {file:x} {name:x} {} {last_event} {times} {}", trust.name(), position.words());
+        _ = writeln!(
+            out,
+            "log {file:x} {name:x} {folder} {} {last_event} {times} {}",
+            trust.name(),
+            position.words()
+        );
     }
     hidden.iter().for_each(|(folder, since)| _ = writeln!(out, "hidden {folder:x} {}", since.0));
     ids.for_each(|(id, at)| _ = writeln!(out, "shown {id:016x} {}", at.0));
@@ -124,6 +131,7 @@ pub fn decode(bytes: &[u8]) -> Result<Saved, String> {
 fn parse(text: &str, is_version_1: bool) -> Option<Saved> {
     let hex = |word| u64::from_str_radix(word, 16).ok();
     let time = |word: &str| word.parse().ok().map(Time);
+    let optional_hex = |word| if word == "-" { Some(None) } else { hex(word).map(Some) };
     let optional_time = |word| if word == "-" { Some(None) } else { time(word).map(Some) };
     let (body, checksum) = text.strip_suffix('\n')?.rsplit_once("end ")?;
     let mut saved = Saved::default();
@@ -136,13 +144,25 @@ fn parse(text: &str, is_version_1: bool) -> Option<Saved> {
             }
             ["shown", id, at] => _ = saved.seen.insert(hex(id)?, time(at)?, saved.start),
             ["hidden", folder, since] => _ = saved.hidden.insert(hex(folder)?, time(since)?),
-            ["log", file, name, trust, last_event, newest, not_before, last_found, ref position @ ..] => {
+            [
+                "log",
+                file,
+                name,
+                folder,
+                trust,
+                last_event,
+                newest,
+                not_before,
+                last_found,
+                ref position @ ..,
+            ] => {
                 let progress = Progress {
                     name: hex(name)?,
+                    folder: optional_hex(folder)?,
                     position: Position::from_words(position)?,
                     trust: Trust::from_name(trust)?,
                     newest: optional_time(newest)?,
-                    last_event: if last_event == "-" { None } else { Some(hex(last_event)?) },
+                    last_event: optional_hex(last_event)?,
                     not_before: optional_time(not_before)?,
                     last_found: time(last_found)?,
                 };
@@ -160,7 +180,7 @@ fn migrated(words: Vec<&str>) -> Vec<&str> {
     let ["log", file, name, fingerprint, last, size, offset, phase, modified, newest, not_before, found] = words[..]
     else { return words };
     let trust = match phase { "growing" => "trusted", "copying" => "suspect", "retelling" => "rewritten", _ => "" };
-    vec!["log", file, name, trust, last, newest, not_before, found, size, modified, offset, fingerprint]
+    vec!["log", file, name, "-", trust, last, newest, not_before, found, size, modified, offset, fingerprint]
 }
 
 #[cfg(test)]

@@ -71,10 +71,11 @@ impl KnownLogs {
         self.all().map(|log| (log.stat.file, log.progress)).chain(absent).collect()
     }
 
-    /// The files that have had this name.
+    /// The files that had this name when they were last found.
     fn namesakes(&self, name: u64) -> impl Iterator<Item = (u64, Progress)> {
-        self.names.range((name, 0)..=(name, u64::MAX)).filter_map(|&(_, file)| {
-            Some((file, *self.logs.get(&file).map(|log| &log.progress).or(self.absent.get(&file))?))
+        self.names.range((name, 0)..=(name, u64::MAX)).filter_map(move |&(_, file)| {
+            let progress = self.logs.get(&file).map(|log| &log.progress).or(self.absent.get(&file))?;
+            (progress.name == name).then_some((file, *progress))
         })
     }
 
@@ -94,8 +95,10 @@ impl KnownLogs {
         if !found.is_at(&log.path) {
             log.path = found.path();
             let name = identity::name(&log.path);
+            // Without a birth time, an inode that is used again looks like a file that was renamed.
             log.may_be_another |= name != log.progress.name && found.stat.born.is_none();
             log.progress.name = name;
+            log.progress.folder = Some(identity::path_key(found.folder));
             self.names.insert((name, file));
             // If it was missed under its old name, its state is gone.
             if log.actors.is_empty() && plan.needs_state(log.touched, now) {
@@ -147,13 +150,20 @@ impl KnownLogs {
             if self.logs.contains_key(&stat.file) {
                 continue;
             }
-            let (name, touched) =
-                (identity::name(&path), dates.get(&stat.file).unwrap_or(&stat.modified).min(&now).to_owned());
-            let saved = self.absent.remove(&stat.file);
-            let renamed = |saved: Progress| saved.name != name && saved.name != identity::short_name(&path);
-            let may_be_another = stat.born.is_none() && saved.is_some_and(renamed);
-            let progress = saved.unwrap_or_else(|| self.first_progress(&path, stat, touched, plan, now));
-            let progress = Progress { name, last_found: now, ..progress };
+            let touched = now.min(*dates.get(&stat.file).unwrap_or(&stat.modified));
+            let (name, folder) = (identity::name(&path), path.parent().map(identity::path_key));
+            let (progress, may_be_another) = match self.absent.remove(&stat.file) {
+                Some(saved) => {
+                    let is_renamed = ![name, identity::short_name(&path)].contains(&saved.name);
+                    (saved, is_renamed && stat.born.is_none())
+                }
+                None if self.has_started => self.progress_of_new(&path, folder, now),
+                None if plan.replays(stat.file, touched, now) => {
+                    (whole(Trust::Trusted, plan.window.since, now), false)
+                }
+                None => (Progress::new(name, Position::end_of(stat), Trust::Trusted, now), false),
+            };
+            let progress = Progress { name, folder, last_found: now, ..progress };
             let agent = agents::of(layout);
             let log = Log {
                 agent,
@@ -188,25 +198,24 @@ impl KnownLogs {
         path.ancestors().find_map(|folder| self.hidden.get(&identity::path_key(folder)).copied())
     }
 
-    fn first_progress(&self, path: &Path, stat: Stat, touched: Time, plan: &Plan, now: Time) -> Progress {
-        let whole =
-            |trust, not_before| Progress { not_before, ..Progress::new(0, Position::default(), trust, now) };
-        if !self.has_started {
-            let passed_over = Progress::new(0, Position::end_of(stat), Trust::Trusted, now);
-            return if plan.replays(stat.file, touched, now) {
-                whole(Trust::Trusted, plan.window.since)
-            } else {
-                passed_over
-            };
-        }
-        // A log of this name that is gone has been replaced by this file, or moved into it.
+    /// A file takes over the progress of a log of its name that is gone, as after a replacement or a move between
+    /// disks. Also returns whether it may well be another log, because the name is in use in several folders.
+    fn progress_of_new(&mut self, path: &Path, folder: Option<u64>, now: Time) -> (Progress, bool) {
         let namesakes =
             self.namesakes(identity::name(path)).chain(self.namesakes(identity::short_name(path)));
-        let replaced = namesakes.filter(|&(file, _)| self.is_gone(file)).map(|(_, progress)| progress);
-        match replaced.max_by_key(|progress| (progress.newest, progress.position.modified())) {
-            Some(furthest) => Progress { position: furthest.position.inherited(), ..furthest },
-            None => whole(Trust::Suspect, self.hidden_since(path)),
+        let (gone, present): (Vec<_>, Vec<_>) = namesakes.partition(|&(file, _)| self.is_gone(file));
+        let is_here = |progress: &Progress| progress.folder.is_none() || progress.folder == folder;
+        let likeliest =
+            gone.into_iter().max_by_key(|(_, it)| (is_here(it), it.newest, it.position.modified()));
+        let Some((file, progress)) = likeliest else {
+            return (whole(Trust::Suspect, self.hidden_since(path), now), false);
+        };
+        let may_be_another = !is_here(&progress) && !present.is_empty();
+        let replaced = self.logs.get_mut(&file).map(|log| &mut log.progress).or(self.absent.get_mut(&file));
+        if let (Some(replaced), false) = (replaced, may_be_another) {
+            replaced.last_found = now - REMEMBERED + REMEMBERED_IF_REPLACED;
         }
+        (Progress { position: progress.position.inherited(), ..progress }, may_be_another)
     }
 
     /// Only a fingerprint tells a rewrite from a record that was half written. The latest logs are the likeliest
@@ -294,17 +303,9 @@ impl KnownLogs {
 
     /// A log that is still there was only not looked for, as when the machine slept or its clock was set.
     pub fn forget_missing(&mut self, now: Time) {
-        let is_overdue = |file: u64, progress: &Progress| {
-            let is_replaced = || {
-                self.namesakes(progress.name).any(|(other, it)| {
-                    other != file && it.last_found > progress.last_found && it.newest >= progress.newest
-                })
-            };
-            let missing = now.since(progress.last_found);
-            missing >= REMEMBERED || missing >= REMEMBERED_IF_REPLACED && is_replaced()
-        };
         let known = self.logs.iter().map(|(file, log)| (file, &log.progress)).chain(&self.absent);
-        let overdue = known.filter(|&(&file, progress)| is_overdue(file, progress) && self.is_gone(file));
+        let overdue = known
+            .filter(|&(&file, progress)| now.since(progress.last_found) >= REMEMBERED && self.is_gone(file));
         let files: Vec<u64> = overdue.map(|(&file, _)| file).collect();
         for file in &files {
             self.logs.remove(file);
@@ -314,6 +315,11 @@ impl KnownLogs {
             self.names.retain(|(_, file)| self.logs.contains_key(file) || self.absent.contains_key(file));
         }
     }
+}
+
+/// For a log that is shown from its start.
+fn whole(trust: Trust, not_before: Option<Time>, now: Time) -> Progress {
+    Progress { not_before, ..Progress::new(0, Position::default(), trust, now) }
 }
 
 /// Windows freezes the mtime of a log that is open. So a log that looks stale by less than a day is dated by its

@@ -27,6 +27,8 @@ crate::named! {
 pub struct Progress {
     /// Finds the log again when it is in another file; see `logs::identity`.
     pub name: u64,
+    /// A hash of the folder where it was last found.
+    pub folder: Option<u64>,
     pub position: Position,
     pub trust: Trust,
     /// The latest stamp among its events.
@@ -46,7 +48,7 @@ pub struct Log {
     pub progress: Progress,
     /// When it last changed, even if its mtime did not.
     pub touched: Time,
-    /// Its inode has a new name, and no birth time shows whether it is still the same file.
+    /// Its progress may be another log's: it holds only if the records before the position are still there.
     pub may_be_another: bool,
     /// These two are held only while it is in use.
     pub transcript: Option<Box<Transcript>>,
@@ -92,7 +94,16 @@ pub struct Head {
 
 impl Progress {
     pub fn new(name: u64, position: Position, trust: Trust, now: Time) -> Progress {
-        Progress { name, position, trust, newest: None, last_event: None, not_before: None, last_found: now }
+        Progress {
+            name,
+            folder: None,
+            position,
+            trust,
+            newest: None,
+            last_event: None,
+            not_before: None,
+            last_found: now,
+        }
     }
 
     /// Whether some of its records are done with, by having been shown or passed over.
@@ -187,7 +198,8 @@ impl Log {
         let mut source = Source::open(&self.path, self.stat.file, progress.position, reader)?;
         match source.change {
             Change::Rewritten if self.may_be_another => {
-                *progress = Progress::new(progress.name, Position::default(), Trust::Suspect, now)
+                let new = Progress::new(progress.name, Position::default(), Trust::Suspect, now);
+                *progress = Progress { folder: progress.folder, ..new };
             }
             Change::Rewritten => progress.trust = Trust::Rewritten,
             Change::None | Change::Possible => {}

@@ -67,7 +67,7 @@ impl Sample {
         for size in sizes.chain([self.text.len()]) {
             range.end = size as u64;
             file.rewind().unwrap();
-            let read = reader.records(&file, &mut range, &mut |record, _| match record {
+            let read = reader.records(&file, &mut range, true, &mut |record, _| match record {
                 Ok(record) => {
                     decoded.events.extend(transcript.record(record).map(|event| format!("{event:?}")))
                 }

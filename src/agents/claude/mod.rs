@@ -112,18 +112,19 @@ impl Decoder for Claude {
             }
             _ => None,
         };
-        let matters = match known {
-            // Most are only context. They may still give the directory, or be a link in a chain.
-            Some("attachment") => attached.is_some() || self.cwd.0.is_none() || sidechain.is_true(),
-            other => matches!(other, Some("assistant" | "user" | "system")),
-        };
-        if matters {
-            self.begin(record, [uuid, at, sidechain], facts);
+        let is_action = attached.is_some() || matches!(known, Some("assistant" | "user" | "system"));
+        let at = at.text().time();
+        if is_action {
+            facts.push(Fact::Record { at, key: record_key(uuid) });
             if self.is_copy(record, known, requester) || fork.exists() {
                 facts.push(Fact::Copied);
             }
-        } else if let Some(at) = at.text().time() {
-            facts.push(Fact::Written(at));
+        } else {
+            facts.extend(at.map(Fact::Written));
+        }
+        // Most attachments are only context. They may still give the directory, or be a link in a chain.
+        if is_action || known == Some("attachment") && (self.cwd.0.is_none() || sidechain.is_true()) {
+            self.identify(record, uuid, sidechain, facts);
         }
         let [content] = message.hot_fields(["content"]);
         match known {
@@ -134,7 +135,7 @@ impl Decoder for Claude {
             Some("system") => system(record, facts),
             Some("call-started") => {
                 self.is_unanswered = false;
-                facts.push(Fact::Record { at: at.text().time(), key: Some(0) });
+                facts.push(Fact::Record { at, key: Some(0) });
                 facts.extend(key(record.get("toolUseId")).map(Fact::Approved));
             }
             Some("cost-state") => {
@@ -161,9 +162,8 @@ impl Decoder for Claude {
 }
 
 impl Claude {
-    /// Says when and by whom a record was written.
-    fn begin(&mut self, record: Value, [uuid, at, sidechain]: [Value; 3], facts: &mut Facts) {
-        facts.push(Fact::Record { at: at.text().time(), key: record_key(uuid) });
+    /// Says where and by whom a record was written.
+    fn identify(&mut self, record: Value, uuid: Value, sidechain: Value, facts: &mut Facts) {
         if self.cwd.0.is_none() {
             self.locate(record, facts);
         }

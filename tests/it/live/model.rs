@@ -69,6 +69,7 @@ struct Model {
     has_unseen_replacement: bool,
     /// Held open, so that no inode is used twice within a tick of the file system's clock.
     removed: Vec<File>,
+    emptied: HashSet<PathBuf>,
     story: Vec<String>,
 }
 
@@ -180,9 +181,9 @@ const HAPPENINGS: &[Happening] = &[
         model.logs.last_mut().unwrap().entries.iter_mut().for_each(|entry| entry.command = None);
     }),
     ("another log of the same name", |model, at| {
-        // If the first were gone, this one would be taken for its replacement.
+        // In the place of a log that is gone, it would be taken for that log's replacement.
         model.settle();
-        let Some(path) = model.free_path(at) else { return };
+        let Some(path) = model.free_path(at).filter(|path| !model.emptied.contains(path)) else { return };
         let (other, twin) = (model.logs[at].session, model.create_for(model.logs[at].log.agent));
         fs::rename(std::mem::replace(&mut model.logs[twin].log.path, path.clone()), path).unwrap();
         let ids = model.sessions[other].clone();
@@ -220,6 +221,7 @@ impl Model {
             has_unseen_copy: false,
             has_unseen_replacement: false,
             removed: Vec::new(),
+            emptied: HashSet::new(),
             story: vec![format!("seed {seed}")],
         };
         for silence in [STALE, STALE, Duration::ZERO, Duration::from_secs(1)] {
@@ -421,7 +423,10 @@ impl Model {
     fn remove(&mut self, at: usize) {
         let log = &mut self.logs[at];
         self.removed.push(File::open(&log.log.path).unwrap());
-        log.links.drain(..).chain([log.log.path.clone()]).for_each(|path| fs::remove_file(path).unwrap());
+        for path in log.links.drain(..).chain([log.log.path.clone()]) {
+            fs::remove_file(&path).unwrap();
+            self.emptied.insert(path);
+        }
         (log.written, self.has_unseen_replacement) = (0, true);
     }
 
