@@ -75,7 +75,7 @@ fn read(fixture: &Fixture, raw: bool) -> usize {
     let (now, since) = (Time::now(), Time(0));
     let plan = Plan {
         roots: fixture.roots(),
-        window: Window { since: Some(since), files: None },
+        window: Window { since: Some(since), ..Window::default() },
         selection: Selection::default(),
         demand: Demand { raw, ..Demand::everything() },
         states: States::All,

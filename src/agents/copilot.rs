@@ -6,16 +6,16 @@ use crate::base::hash::Key;
 use crate::base::recent::Recent;
 use crate::json::{Kept, Text, Value};
 use crate::logs::{Layout, Role};
-use crate::model::fact::{Action, Change, ChangeKind, End, Fact, PidFile, Status, Subagent};
+use crate::model::fact::{Action, Change, ChangeKind, End, Fact, Status, Subagent};
+use crate::model::pid_file::PidFile;
 use std::path::Path;
 
 pub const AGENT: Agent = Agent {
     layout: Layout {
         agent: "copilot",
-        roots: &[".copilot"],
-        variable: ("COPILOT_HOME", ""),
-        places: &["session-state"],
-        skipped: &["checkpoints", "files", "research", "rewind-snapshots"],
+        folders: &[".copilot/session-state"],
+        variables: &[("COPILOT_HOME", &["session-state"])],
+        skips: |_, name| matches!(name, "checkpoints" | "files" | "research" | "rewind-snapshots"),
         role: |_, name| {
             (name == "events.jsonl").then_some(Role::Log).or(lock_pid(name).map(|_| Role::PidFile))
         },
@@ -49,13 +49,17 @@ const TOOLS: Tools = &[
     (Tool::Read("path"), &["view"]),
     (Tool::Edit("path"), &["create", "edit"]),
     (Tool::Patch, &["apply_patch"]),
-    (Tool::Subagent, &["task"]),
+    (Tool::Subagent("agent_type"), &["task"]),
     (Tool::Question, &["ask_user"]),
     (Tool::Plan, &["exit_plan_mode"]),
-    (Tool::Plain, &[
-        "context_board", "fetch_copilot_cli_documentation", "glob", "grep", "list_agents", "list_bash",
-        "list_powershell", "read_agent", "report_intent", "rg", "send_inbox", "skill", "sql",
-        "store_memory", "task_complete", "update_todo", "web_fetch", "web_search", "write_agent",
+    (Tool::Search, &["glob", "grep", "rg"]),
+    (Tool::Fetch("url"), &["web_fetch"]),
+    (Tool::WebSearch, &["web_search"]),
+    (Tool::Skill("skill"), &["skill"]),
+    (Tool::Bookkeeping, &[
+        "context_board", "fetch_copilot_cli_documentation", "list_agents", "list_bash", "list_powershell",
+        "read_agent", "report_intent", "send_inbox", "sql", "store_memory", "task_complete", "update_todo",
+        "write_agent",
     ]),
 ];
 

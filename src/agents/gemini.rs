@@ -14,10 +14,10 @@ use std::time::Duration;
 pub const AGENT: Agent = Agent {
     layout: Layout {
         agent: "gemini",
-        roots: &[".gemini"],
-        variable: ("GEMINI_CLI_HOME", ".gemini"),
-        places: &["tmp"],
-        skipped: &["tool-outputs"],
+        // In the macOS sandbox it keeps its files under `.cache`.
+        folders: &[".gemini/tmp", ".cache/.gemini/tmp"],
+        variables: &[("GEMINI_CLI_HOME", &[".gemini/tmp"])],
+        skips: |_, name| name == "tool-outputs",
         role: |folder, name| (name.ends_with(".jsonl") && chats(folder).is_some()).then_some(Role::Log),
     },
     help: "only Gemini CLI",
@@ -30,16 +30,18 @@ const TOOLS: Tools = &[
     (Tool::Command, &["run_shell_command"]),
     (Tool::Read("file_path"), &["read_file"]),
     (Tool::Edit("file_path"), &["write_file", "replace"]),
-    (Tool::Subagent, &["invoke_agent"]),
+    (Tool::Subagent("agent_name"), &["invoke_agent"]),
     (Tool::Question, &["ask_user"]),
     (Tool::Plan, &["exit_plan_mode"]),
-    (Tool::Plain, &[
-        "activate_skill", "complete_task", "enter_plan_mode", "get_internal_docs", "glob",
-        "google_web_search", "grep_search", "list_background_processes", "list_directory",
+    (Tool::Search, &["glob", "grep_search", "list_directory"]),
+    (Tool::Fetch("url"), &["web_fetch"]),
+    (Tool::WebSearch, &["google_web_search"]),
+    (Tool::Skill("name"), &["activate_skill"]),
+    (Tool::Bookkeeping, &[
+        "complete_task", "enter_plan_mode", "get_internal_docs", "list_background_processes",
         "list_mcp_resources", "read_background_output", "read_many_files", "read_mcp_resource",
         "save_memory", "tracker_add_dependency", "tracker_create_task", "tracker_get_task",
-        "tracker_list_tasks", "tracker_update_task", "tracker_visualize", "update_topic", "web_fetch",
-        "write_todos",
+        "tracker_list_tasks", "tracker_update_task", "tracker_visualize", "update_topic", "write_todos",
     ]),
 ];
 

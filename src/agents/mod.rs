@@ -14,7 +14,8 @@ mod tools;
 use crate::base::hash::Key;
 use crate::json::{Kept, Text, Value};
 use crate::logs::Layout;
-use crate::model::fact::{Fact, PidFile, Unknown};
+use crate::model::fact::{Fact, Unknown};
+use crate::model::pid_file::PidFile;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -40,12 +41,18 @@ pub fn of(layout: &Layout) -> &'static Agent {
 pub struct Facts {
     list: Vec<Fact>,
     counter: Counter,
+    /// Whether tokens, the model, the branch and the mode are asked for.
+    details: bool,
 }
 
 impl Facts {
     /// Without `line_counts`, a change may lack them.
-    pub fn new(line_counts: bool) -> Facts {
-        Facts { list: Vec::new(), counter: Counter { is_on: line_counts } }
+    pub fn new(line_counts: bool, details: bool) -> Facts {
+        Facts { list: Vec::new(), counter: Counter { is_on: line_counts }, details }
+    }
+
+    pub fn ends_in_unknown_record(&self) -> bool {
+        matches!(self.list.last(), Some(Fact::Unknown(Unknown::Record, _)))
     }
 
     pub fn take(&mut self) -> impl Iterator<Item = Fact> {
@@ -111,8 +118,12 @@ fn path(value: Value) -> Option<String> {
     value.text().keep(Kept::Path)
 }
 
+fn name(value: Value) -> Option<String> {
+    value.text().keep(Kept::Name)
+}
+
 fn tool_name(value: Value) -> String {
-    value.text().keep(Kept::Name).unwrap_or_else(|| "tool".into())
+    name(value).unwrap_or_else(|| "tool".into())
 }
 
 /// A message's content is a string, or blocks of which the first has the text.
@@ -134,8 +145,13 @@ fn millis(count: Option<i64>) -> Option<Duration> {
 }
 
 /// For a record whose type the decoder does not know.
-fn unknown(name: Value) -> Fact {
-    Fact::Unknown(Unknown::Record, name.text().keep(Kept::Name).unwrap_or_default())
+fn unknown(kind: Value) -> Fact {
+    Fact::Unknown(Unknown::Record, name(kind).unwrap_or_default())
+}
+
+/// A count of tokens that a log leaves out, or gives as nonsense, is 0.
+fn tokens(count: Value) -> i64 {
+    count.int().filter(|count| (0..1 << 40).contains(count)).unwrap_or(0)
 }
 
 fn tokens_dropped(before: Value, after: Value) -> Option<i64> {

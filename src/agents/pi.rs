@@ -14,10 +14,9 @@ use std::path::Path;
 pub const AGENT: Agent = Agent {
     layout: Layout {
         agent: "pi",
-        roots: &[".pi/agent"],
-        variable: ("PI_CODING_AGENT_DIR", ""),
-        places: &["sessions"],
-        skipped: &[],
+        folders: &[".pi/agent/sessions"],
+        variables: &[("PI_CODING_AGENT_DIR", &["sessions"]), ("PI_CODING_AGENT_SESSION_DIR", &[""])],
+        skips: |_, _| false,
         role: |_, name| name.ends_with(".jsonl").then_some(Role::Log),
     },
     help: "only pi",
@@ -39,7 +38,8 @@ const TOOLS: Tools = &[
     (Tool::Command, &["bash", "powershell"]),
     (Tool::Read("path"), &["read"]),
     (Tool::Edit("path"), &["write", "edit"]),
-    (Tool::Plain, &["find", "grep", "ls", "tool_search"]),
+    (Tool::Search, &["find", "grep", "ls"]),
+    (Tool::Bookkeeping, &["tool_search"]),
 ];
 
 fn decoder(log: &Path, facts: &mut Facts) -> Box<dyn Decoder> {

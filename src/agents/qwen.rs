@@ -9,17 +9,17 @@ use super::{
 use crate::base::time::Time;
 use crate::json::{Kept, Text, Value};
 use crate::logs::{Layout, Role};
-use crate::model::fact::{End, Fact, PidFile, Status, Subagent};
+use crate::model::fact::{End, Fact, Status, Subagent};
+use crate::model::pid_file::PidFile;
 use std::path::{Path, PathBuf};
 
 pub const AGENT: Agent = Agent {
     layout: Layout {
         agent: "qwen",
-        roots: &[".qwen"],
-        variable: ("QWEN_HOME", ""),
         // Never `sessions`: its files hold a token.
-        places: &["projects"],
-        skipped: &["memory"],
+        folders: &[".qwen/projects"],
+        variables: &[("QWEN_HOME", &["projects"]), ("QWEN_RUNTIME_DIR", &["projects"])],
+        skips: |_, name| name == "memory",
         role,
     },
     help: "only Qwen Code",
@@ -33,15 +33,18 @@ const TOOLS: Tools = &[
     (Tool::Read("file_path"), &["read_file"]),
     (Tool::Edit("file_path"), &["write_file", "edit"]),
     (Tool::Edit("notebook_path"), &["notebook_edit"]),
-    (Tool::Subagent, &["agent", "workflow"]),
+    (Tool::Subagent("subagent_type"), &["agent", "workflow"]),
     (Tool::Question, &["ask_user_question"]),
     (Tool::Plan, &["exit_plan_mode"]),
-    (Tool::Plain, &[
+    (Tool::Search, &["glob", "grep_search", "list_directory"]),
+    (Tool::Fetch("url"), &["web_fetch"]),
+    (Tool::WebSearch, &["web_search"]),
+    (Tool::Skill("skill"), &["skill"]),
+    (Tool::Bookkeeping, &[
         "cron_create", "cron_delete", "cron_list", "enter_plan_mode", "enter_worktree", "exit_worktree",
-        "get_goal", "glob", "grep_search", "list_agents", "list_directory", "loop_wakeup", "lsp",
-        "propose_goal", "read_mcp_resource", "report_findings", "save_memory", "send_message", "skill",
-        "structured_output", "task_create", "task_list", "task_stop", "task_update", "todo_write",
-        "tool_search", "update_goal", "web_fetch", "web_search",
+        "get_goal", "list_agents", "loop_wakeup", "lsp", "propose_goal", "read_mcp_resource",
+        "report_findings", "save_memory", "send_message", "structured_output", "task_create", "task_list",
+        "task_stop", "task_update", "todo_write", "tool_search", "update_goal",
     ]),
 ];
 

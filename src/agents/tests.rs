@@ -73,7 +73,7 @@ fn only_logs_and_claims_have_a_role() {
         let (folder, name) = file.rsplit_once('/').unwrap();
         assert_eq!((agent.layout.role)(Path::new(folder), name), role, "{file}");
     }
-    assert_eq!(qwen::AGENT.layout.places, ["projects"], "the files in sessions/ hold a token");
+    assert_eq!(qwen::AGENT.layout.folders, [".qwen/projects"], "the files in sessions/ hold a token");
 }
 
 const GEMINI_LOG: &str = "tmp/api/chats/session-2027-01-02T16-00-0a1b2c3d.jsonl";

@@ -1,7 +1,7 @@
 //! What a tool does. Each agent has one table from its tools' names to these kinds.
 
-use super::{Facts, id, patch, path, tool_name};
-use crate::json::Value;
+use super::{Facts, id, name, patch, path, tool_name};
+use crate::json::{Kept, Value};
 use crate::model::fact::{Action, Call, Fact, Unknown, WaitingFor};
 
 /// A string is the name of the argument that says what the call is about.
@@ -17,12 +17,15 @@ pub enum Tool {
     /// Asks after a command or script that was left running, or ends it.
     Poll,
     Stop,
-    Subagent,
+    Search,
+    Fetch(&'static str),
+    WebSearch,
+    Subagent(&'static str),
+    Skill(&'static str),
     Question,
     /// Asks a person to approve a plan.
     Plan,
-    /// Known, and neither runs a command nor touches a file.
-    Plain,
+    Bookkeeping,
 }
 
 pub type Tools = &'static [(Tool, &'static [&'static str])];
@@ -36,23 +39,39 @@ pub fn look_up(table: Tools, name: &str, facts: &mut Facts) -> Option<Tool> {
     tool
 }
 
+/// `server/tool`, from a name such as `mcp__server__tool`.
+pub fn mcp_name(tool: &str) -> Option<String> {
+    Some(tool.strip_prefix("mcp__")?.replacen("__", "/", 1))
+}
+
 /// The call with this id, name and arguments, and what kind of tool it is.
 pub fn new_call(
     table: Tools,
-    [call, name, arguments]: [Value; 3],
+    [call, named, arguments]: [Value; 3],
     facts: &mut Facts,
 ) -> (Call, Option<Tool>) {
-    let name = tool_name(name);
-    let tool = look_up(table, &name, facts);
-    let action = tool.and_then(|tool| match tool {
-        Tool::Command => patch::left_out(arguments.get("command").text()).map(Action::command),
-        Tool::Read(field) => path(arguments.get(field)).map(Action::Read),
-        Tool::Edit(field) => path(arguments.get(field)).map(Action::edit),
-        Tool::Patch => Some(Action::Patch(patch::from_envelope(arguments.text(), facts.counter))),
-        Tool::Subagent => Some(Action::Delegate),
-        Tool::Question => Some(Action::Ask(WaitingFor::Question)),
-        Tool::Plan => Some(Action::Ask(WaitingFor::Approval)),
-        Tool::Script | Tool::Poll | Tool::Stop | Tool::Plain => None,
-    });
-    (Call::new(id(call).unwrap_or_default(), name, action.unwrap_or(Action::Other)), tool)
+    let named = tool_name(named);
+    let tool = look_up(table, &named, facts);
+    let action = match tool {
+        Some(tool) => action_of(tool, arguments, facts),
+        None => mcp_name(&named).map(|name| Action::Mcp { name, is_label: false }),
+    };
+    (Call::new(id(call).unwrap_or_default(), named, action.unwrap_or(Action::Other)), tool)
+}
+
+fn action_of(tool: Tool, arguments: Value, facts: &Facts) -> Option<Action> {
+    Some(match tool {
+        Tool::Command => Action::command(patch::left_out(arguments.get("command").text())?),
+        Tool::Read(field) => Action::Read(path(arguments.get(field))?),
+        Tool::Edit(field) => Action::edit(path(arguments.get(field))?),
+        Tool::Patch => Action::Patch(patch::from_envelope(arguments.text(), facts.counter)),
+        Tool::Search => Action::Search,
+        Tool::Fetch(field) => Action::Fetch(arguments.get(field).text().keep(Kept::Host)),
+        Tool::WebSearch => Action::WebSearch,
+        Tool::Subagent(field) => Action::Delegate(name(arguments.get(field))),
+        Tool::Skill(field) => Action::Skill(name(arguments.get(field))),
+        Tool::Question => Action::Ask(WaitingFor::Question),
+        Tool::Plan => Action::Ask(WaitingFor::Approval),
+        Tool::Script | Tool::Poll | Tool::Stop | Tool::Bookkeeping => Action::Bookkeeping,
+    })
 }

@@ -1,6 +1,7 @@
 //! Paths as logs spell them. They are text from any platform, so `std::path` does not apply.
 
 use crate::base::search;
+use std::borrow::Cow;
 
 /// A longer one is not put before each of many paths: the copies could far outgrow the log.
 pub const LONGEST_DIRECTORY: usize = 512;
@@ -73,6 +74,18 @@ pub fn resolve(folder: &str, path: String) -> String {
 fn is_plain(path: &str) -> bool {
     let is_odd = |pair: &[u8]| matches!(pair[0], b'/' | b'\\') & matches!(pair[1], b'.' | b'/');
     !path.ends_with('/') && !path.as_bytes().windows(2).fold(false, |found, pair| found | is_odd(pair))
+}
+
+/// The same for every spelling of one path. On Windows, case, the slashes' direction and `\\?\` mean nothing.
+pub fn comparable(path: &str) -> Cow<'_, str> {
+    if !is_windows(path) {
+        return path.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(path).into();
+    }
+    let path = path.to_lowercase().replace('/', "\\");
+    let plain = path
+        .strip_prefix(r"\\?\")
+        .map(|rest| rest.strip_prefix(r"unc\").map_or(rest.into(), |share| [r"\\", share].concat()));
+    plain.unwrap_or(path).trim_end_matches('\\').to_owned().into()
 }
 
 /// What is left of a path that lies inside `folder`.

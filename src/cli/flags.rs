@@ -115,8 +115,9 @@ const STREAMS: &[Command] = &[Feed, Events];
 const FLAGS: &[Flag] = &[
     flag("since", "WHEN", READERS, "go back to 30s, 10m, 2h, 3d, 1w, today, yesterday, 09:00 or 2026-08-03")
         .offering(OneOf(|| vec!["10m", "1h", "1d", "1w", "today", "yesterday"])),
+    flag("until", "WHEN", STREAMS, "stop before that moment; implies --once"),
     flag("once", "", &[Feed], "print what is there and exit"),
-    flag("only", "KINDS", &[Feed], "only these, with commas: turn, cmd, write, read, error, compact, wait")
+    flag("only", "KINDS", &[Feed], "with commas: turn, cmd, write, read, call, error, compact, wait, done")
         .offering(ListOf(|| Mark::ALL.iter().map(|mark| mark.name()).collect())),
     flag("reads", "", &[Feed], "also show file reads"),
     flag("kind", "KINDS", &[Events], "only these kinds of event, with commas")
@@ -126,8 +127,8 @@ const FLAGS: &[Flag] = &[
     flag("json", "", &[Feed, Events, Status, Check], "one JSON object per line"),
     flag("redis", "", &[Events], "Redis XADD commands, for redis-cli --pipe"),
     flag("raw", "", VIEWS, "commands whole, with credentials, here-documents and long quoted text"),
-    flag("ids", "", STREAMS, "add a column with the end of the session's id"),
-    flag("bell", "", &[Feed, Status], "ring the terminal's bell when a session starts to wait"),
+    flag("ids", "", STREAMS, "add a column with the session's short id"),
+    flag("bell", "", &[Feed, Status], "ring the terminal's bell when a session waits, is done or dies"),
     flag("ports", "", &[Events], "also report ports that an agent's children listen on (Linux)"),
     flag("watch", "", &[Status], "redraw the board in place"),
     flag("cursor", "FILE", STREAMS, "resume where the last run with FILE stopped")

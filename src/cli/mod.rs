@@ -12,6 +12,7 @@ mod launch;
 mod manual;
 mod options;
 mod preflight;
+mod session;
 mod status;
 mod stream;
 mod when;

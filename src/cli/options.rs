@@ -31,7 +31,7 @@ pub fn plan(args: &Args, follow: bool, now: Time) -> Result<Plan, Failure> {
     };
     let session = args.parsed("session", "a part of a session's id", |part| Some(part.into()))?;
     Ok(Plan {
-        window: Window { since: since(args, now)?, files: None },
+        window: Window { since: since(args, now)?, until: None, files: None },
         selection: Selection { project: args.parsed("project", "a part of a path, or .", project)?, session },
         interval: seconds("interval", 0.001, 0.05)?,
         stale: seconds("stale", 0.0, 900.0)?,
@@ -59,8 +59,7 @@ pub fn roots(args: &Args) -> Result<Vec<Root>, Failure> {
     let layouts = || AGENTS.iter().map(|agent| &agent.layout);
     let takes_all = !layouts().any(|layout| args.has(layout.agent));
     let roots = layouts().filter(|layout| takes_all || args.has(layout.agent)).flat_map(|layout| {
-        let own = given.is_none().then(|| variable(layout.variable.0)).flatten();
-        layout.roots(home.as_deref(), own.map(PathBuf::from))
+        layout.roots(home.as_deref(), |name| given.is_none().then(|| variable(name))?.map(PathBuf::from))
     });
     let roots = Some(roots.collect::<Vec<_>>()).filter(|roots| !roots.is_empty());
     roots.ok_or(Failure::usage("HOME is not set, so there is nowhere to look: give --home DIR"))

@@ -13,8 +13,10 @@ pub enum Kept {
     Path,
     /// Of a session, call, subagent, process or host.
     Id,
-    /// Of a tool or a record type, or an agent's version.
+    /// Of a tool, a record type, a subagent's type, a skill, a model, a branch or a mode; or an agent's version.
     Name,
+    /// Given a URL, only its host and port.
+    Host,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -54,7 +56,30 @@ impl<'a> Text<'a> {
             Kept::Path => (self.raw.len() <= 32 * 1024).then(|| self.copy()),
             Kept::Id => self.copy_word(200),
             Kept::Name => self.copy_word(128),
+            Kept::Host => self.host()?.copy_word(260),
         }
+    }
+
+    /// The host and port of a URL, found in place. In doubt there is none, since the rest may hold a secret.
+    fn host(self) -> Option<Text<'a>> {
+        let scheme_end = self.skip_while(|byte| byte.is_ascii_alphabetic());
+        let address = scheme_end.after("://").unwrap_or(self);
+        let rest = address.skip_while(|byte| !b"/?#\\".contains(&byte));
+        let authority = address.up_to(rest);
+        let host = authority.past_last("@").unwrap_or(authority);
+        let is_host_byte = |byte: u8| byte.is_ascii_alphanumeric() || b".-_:[]".contains(&byte);
+        let port = host.past_last("]").unwrap_or(host).past(":");
+        let is_port = |port: Text| port.skip_while(|byte| byte.is_ascii_digit()).is_empty();
+        // In `user:12/34@host`, what looks like a host and port is a login.
+        let is_login =
+            port.is_some() && rest.split("@").is_some_and(|(path, _)| path.bytes().last() != Some(b'/'));
+        let has_form = address.raw.len() < self.raw.len() || host.past(".").is_some();
+        (has_form
+            && host.skip_while(is_host_byte).is_empty()
+            && port.is_none_or(is_port)
+            && !is_login
+            && !host.is_empty())
+        .then_some(host)
     }
 
     fn copy_word(self, limit: usize) -> Option<String> {

@@ -22,7 +22,10 @@ pub fn name(path: &Path) -> u64 {
 pub fn short_name(path: &Path) -> u64 {
     let mut names = path.iter().rev();
     let (file, folder) = (names.next().unwrap_or_default(), names.next().unwrap_or_default());
-    let stem = file.as_encoded_bytes().split(|&byte| byte == b'.').next().unwrap_or_default();
+    let stem = file
+        .to_str()
+        .and_then(|name| name.split(".json").next())
+        .map_or(file.as_encoded_bytes(), str::as_bytes);
     let folder_counts = !stem.iter().any(u8::is_ascii_digit) || is_uuid(folder);
     hash::mix(hash::of(stem), hash::of(if folder_counts { folder.as_encoded_bytes() } else { b"" }))
 }

@@ -5,14 +5,12 @@ use std::path::{Path, PathBuf};
 pub struct Layout {
     /// The agent's `source` in the output, and its flag.
     pub agent: &'static str,
-    /// Its roots under the home directory.
-    pub roots: &'static [&'static str],
-    /// The variable that names another root, and the path from its value to that root.
-    pub variable: (&'static str, &'static str),
-    /// The folders under a root that are looked in, to any depth.
-    pub places: &'static [&'static str],
-    /// Names of folders that hold no log.
-    pub skipped: &'static [&'static str],
+    /// The folders under the home directory that are looked in, to any depth.
+    pub folders: &'static [&'static str],
+    /// Each variable that names a further place, with the folders under that. An empty one is the place itself.
+    pub variables: &'static [(&'static str, &'static [&'static str])],
+    /// Whether a folder holds no log, from its parent and its name.
+    pub skips: fn(&Path, &str) -> bool,
     /// What a file is, from its folder and its name. No other file is opened.
     pub role: fn(&Path, &str) -> Option<Role>,
 }
@@ -22,6 +20,8 @@ pub enum Role {
     Log,
     /// A file in which a process says which session it runs.
     PidFile,
+    /// A log in a layout that is not read.
+    OldLog,
 }
 
 #[derive(Clone)]
@@ -31,12 +31,23 @@ pub struct Root {
 }
 
 impl Layout {
-    /// Where to look: under the home, and where the agent's variable points.
-    pub fn roots(&'static self, home: Option<&Path>, variable: Option<PathBuf>) -> Vec<Root> {
-        let usual = home.into_iter().flat_map(|home| self.roots.iter().map(|root| home.join(root)));
-        let mut bases: Vec<PathBuf> = usual.collect();
-        bases.extend(variable.map(|base| base.join(self.variable.1)).filter(|base| !bases.contains(base)));
-        let places = bases.iter().flat_map(|base| self.places.iter().map(|place| base.join(place)));
-        places.map(|path| Root { layout: self, path }).collect()
+    /// Where to look: under the home, and where the agent's variables point.
+    pub fn roots(
+        &'static self,
+        home: Option<&Path>,
+        variable: impl Fn(&str) -> Option<PathBuf>,
+    ) -> Vec<Root> {
+        let mut paths: Vec<PathBuf> =
+            home.iter().flat_map(|home| self.folders.iter().map(|it| home.join(it))).collect();
+        for (place, folders) in
+            self.variables.iter().filter_map(|&(name, folders)| Some((variable(name)?, folders)))
+        {
+            for path in folders.iter().map(|folder| place.join(folder).components().collect()) {
+                if !paths.contains(&path) {
+                    paths.push(path);
+                }
+            }
+        }
+        paths.into_iter().map(|path| Root { layout: self, path }).collect()
     }
 }

@@ -29,6 +29,9 @@ pub fn list(roots: &[Root], since: Time) -> (Vec<Listed>, Vec<(PathBuf, Problem)
         Sighting::CompressedLog(found) if found.stat.modified >= since => {
             problems.push((found.path(), Problem::Compressed))
         }
+        Sighting::File(Role::OldLog, found) if found.stat.modified >= since => {
+            problems.push((found.path(), Problem::OldLayout))
+        }
         Sighting::Problem(path, problem) => problems.push((path, problem)),
         _ => {}
     });

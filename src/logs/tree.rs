@@ -212,7 +212,7 @@ impl Folder {
         let text = name.to_string_lossy();
         let packed = text.strip_suffix(".zst").or(text.strip_suffix(".gz"));
         let role = (self.layout.role)(&self.path, packed.unwrap_or(&text));
-        let is_skipped = || self.layout.skipped.contains(&&*text);
+        let is_skipped = || (self.layout.skips)(&self.path, &text);
         if kind.is_dir() {
             if !is_skipped() {
                 inner.push(entry.path());

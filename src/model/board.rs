@@ -1,7 +1,7 @@
 //! A session's row on the board that `status` prints.
 
 use super::event::{Origin, State, What};
-use super::fact::{Call, WaitingFor};
+use super::fact::{Call, Settings, WaitingFor};
 use crate::base::time::Time;
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -29,6 +29,18 @@ pub struct Row {
     pub life: Life,
     /// How many are at work.
     pub subagents: usize,
+    pub details: Details,
+    /// The tmux pane of its process.
+    pub pane: Option<String>,
+}
+
+/// The latest that the session's own log says of how it runs.
+#[derive(Clone, Debug, Default)]
+pub struct Details {
+    pub settings: Settings,
+    pub model: Option<String>,
+    pub context_tokens: Option<i64>,
+    pub context_window: Option<i64>,
 }
 
 impl Row {

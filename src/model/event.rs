@@ -1,6 +1,6 @@
 //! The one event model. The feed and `events` are views of it. No field can hold message text.
 
-use super::fact::{Call, Change, FailedPart, Status, Subagent, WaitingFor};
+use super::fact::{Call, Change, FailedPart, Settings, Status, Subagent, Usage, WaitingFor};
 use crate::base::failure::Failure;
 use crate::base::paths;
 use crate::base::time::Time;
@@ -35,6 +35,8 @@ pub enum What {
         status: Status,
         duration: Duration,
         at_limit: bool,
+        /// It ended well, and left no subagent at work in the background.
+        is_done: bool,
     },
     ToolStart(Arc<Call>),
     /// `failure` is there if the call failed and no other event reports that.
@@ -71,6 +73,8 @@ pub enum What {
         waiting_for: Option<WaitingFor>,
         certain: bool,
         new_wait: Option<Vec<Arc<Call>>>,
+        /// The agent marks no end of a turn, and one has just been inferred.
+        probably_done: bool,
     },
     AgentDisconnected,
     AgentReconnected,
@@ -79,6 +83,8 @@ pub enum What {
         process: String,
         exposed: bool,
     },
+    Usage(Box<Usage>),
+    Settings(Box<Settings>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -98,7 +104,8 @@ crate::named! {
         Thinking = "thinking", Compact = "compact", ApiError = "api_error", RepoClone = "repo_clone",
         StateChange = "state_change",
         AgentDisconnected = "agent_disconnected", AgentReconnected = "agent_reconnected",
-        PortExposed = "port_exposed", PortUnexposed = "port_unexposed"
+        PortExposed = "port_exposed", PortUnexposed = "port_unexposed",
+        Usage = "usage", Settings = "settings"
     }
     pub enum Stage { Starting = "starting", Done = "done", Error = "error" }
     /// Most urgent first.
@@ -190,6 +197,8 @@ impl What {
             What::ApiError { .. } => EventKind::ApiError,
             What::RepoClone { .. } => EventKind::RepoClone,
             What::StateChange { .. } => EventKind::StateChange,
+            What::Usage(_) => EventKind::Usage,
+            What::Settings(_) => EventKind::Settings,
             What::AgentDisconnected => EventKind::AgentDisconnected,
             What::AgentReconnected => EventKind::AgentReconnected,
             What::Port { exposed: true, .. } => EventKind::PortExposed,

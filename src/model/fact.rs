@@ -29,6 +29,8 @@ pub enum Fact {
     /// How soon after `Replied` the log shows it if the turn goes on, where that is known.
     RepliesSettle(Duration),
     Version(String),
+    /// This version of the agent always has a pid file or a lock while it runs, if it has the folder for them.
+    KeepsPidFile,
     /// The name of a record type or tool that the decoder does not know.
     Unknown(Unknown, String),
 
@@ -56,7 +58,20 @@ pub enum Fact {
     Compacted {
         tokens_dropped: Option<i64>,
     },
+    /// The agent's process began again. What the last one left in the background is over.
+    Started,
+    /// The agent exited in good order. A turn that is still open ends as interrupted.
     Exited,
+    /// The tokens of one response, or what has been added to them since it was last logged.
+    Used(Box<Usage>),
+    /// The whole prompt of the model's latest response.
+    Context {
+        model: String,
+        tokens: i64,
+    },
+    ContextWindow(i64),
+    /// What is `None` stays as it was.
+    Settings(Settings),
 
     CallBegan(Call),
     /// A person is being asked to approve this call.
@@ -94,6 +109,24 @@ pub enum Unknown {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub model: String,
+    /// Without what was read from the cache or written to it.
+    pub input: i64,
+    pub cache_read: i64,
+    pub cache_write: i64,
+    /// With the thinking.
+    pub output: i64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    pub branch: Option<String>,
+    /// The agent's own word for what it may do without asking.
+    pub mode: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Subagent {
     pub id: String,
     /// How the log that started it names it, if not by its id.
@@ -110,10 +143,12 @@ pub struct Call {
     pub key: Key,
     pub tool: String,
     pub action: Action,
-    /// Where it runs, if the call says. Its relative paths start there.
+    /// Where it runs, if that may be elsewhere than in the project. Its relative paths start there.
     pub workdir: Option<String>,
     /// How long it can go unanswered unless someone is being asked to approve it.
     pub patience: Option<Duration>,
+    /// A person may be asked to approve it, and otherwise it either starts a process or is answered at once.
+    pub needs_worker: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -127,12 +162,25 @@ pub enum Action {
     /// The change that it makes if it succeeds.
     Edit(Box<Change>),
     Patch(Vec<Change>),
-    /// `server/tool`.
-    Mcp(String),
-    /// Hands work to a subagent.
-    Delegate,
+    /// Looks for files, or for text in them.
+    Search,
+    /// With the URL's host and port.
+    Fetch(Option<String>),
+    WebSearch,
+    Mcp {
+        /// `server/tool`.
+        name: String,
+        /// Whether the agent itself knows the call by that, and not by its tool's name.
+        is_label: bool,
+    },
+    /// Hands work to a subagent of this type.
+    Delegate(Option<String>),
+    Skill(Option<String>),
     /// Waits for a person by its nature.
     Ask(WaitingFor),
+    /// Keeps the agent's own plans, tasks or tools in order.
+    Bookkeeping,
+    /// A tool that is not known, or a call without the argument that its tool needs.
     Other,
 }
 
@@ -177,35 +225,13 @@ pub enum FailedPart {
     AlreadyReported,
 }
 
-/// What an agent's process says of itself, in a file beside the logs.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct PidFile {
-    pub session: String,
-    pub cwd: Option<String>,
-    pub pid: u32,
-    /// The process's start, in the system's own unit.
-    pub process_start: Option<u64>,
-    /// When the process was certainly running.
-    pub written: Option<Time>,
-    /// The pid means nothing on another system, in another namespace or on another host.
-    /// The system is named as in `std::env::consts::OS`.
-    pub system: Option<&'static str>,
-    pub pid_namespace: Option<String>,
-    pub host: Option<String>,
-    /// What it is doing, and since when.
-    pub reported: Option<(ReportedState, Time)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ReportedState {
-    Busy,
-    Idle,
-    Waiting(WaitingFor),
-}
-
 crate::named! {
     pub enum Status { Ok = "ok", Error = "error", Denied = "denied", Interrupted = "interrupted" }
     pub enum ChangeKind { Create = "create", Edit = "edit", Delete = "delete" }
+    pub enum ToolKind {
+        Command = "command", Read = "read", Edit = "edit", Search = "search", Web = "web", Mcp = "mcp",
+        Subagent = "subagent", Skill = "skill", Question = "question", Other = "other"
+    }
     pub enum WaitingFor { Approval = "approval", Question = "question", Dialog = "dialog" }
 }
 
@@ -224,7 +250,38 @@ impl Status {
 
 impl Call {
     pub fn new(id: String, tool: String, action: Action) -> Call {
-        Call { key: Key::from(&id), id, tool, action, workdir: None, patience: None }
+        Call { key: Key::from(&id), id, tool, action, workdir: None, patience: None, needs_worker: false }
+    }
+
+    pub fn kind(&self) -> ToolKind {
+        match &self.action {
+            Action::Command { .. } => ToolKind::Command,
+            Action::Read(_) => ToolKind::Read,
+            Action::Patch(changes) if changes.is_empty() => ToolKind::Other,
+            Action::Edit(_) | Action::Patch(_) => ToolKind::Edit,
+            Action::Search => ToolKind::Search,
+            Action::Fetch(_) | Action::WebSearch => ToolKind::Web,
+            Action::Mcp { .. } => ToolKind::Mcp,
+            Action::Delegate(_) => ToolKind::Subagent,
+            Action::Skill(_) => ToolKind::Skill,
+            Action::Ask(_) => ToolKind::Question,
+            Action::Bookkeeping | Action::Other => ToolKind::Other,
+        }
+    }
+
+    /// The host, `server/tool`, the subagent's type or the skill's name.
+    pub fn target(&self) -> Option<&str> {
+        match &self.action {
+            Action::Fetch(target) | Action::Delegate(target) | Action::Skill(target) => target.as_deref(),
+            Action::Mcp { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Whether it is an action that no command, read or write accounts for.
+    pub fn reaches_out(&self) -> bool {
+        use ToolKind::*;
+        matches!(self.kind(), Web | Mcp | Subagent | Skill) || matches!(self.action, Action::Other)
     }
 
     pub fn command(&self) -> Option<&str> {

@@ -4,4 +4,5 @@ pub mod board;
 pub mod event;
 pub mod fact;
 pub mod inventory;
+pub mod pid_file;
 pub mod problem;

@@ -10,6 +10,10 @@ pub enum Problem {
     UnreadableFolder(String),
     Link,
     Compressed,
+    /// A log in a layout that an older version of the agent wrote.
+    OldLayout,
+    /// A followed log has grown by many records in a row whose types are not known.
+    Drift,
     Damaged,
     TooLong,
     TooDeep,

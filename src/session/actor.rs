@@ -3,6 +3,7 @@
 use super::calls::{Begun, Calls};
 use crate::base::hash::Key;
 use crate::base::time::{DAY, Time};
+use crate::model::board::Details;
 use crate::model::event::{Origin, What};
 use crate::model::fact::{Action, Call, Status, Subagent, WaitingFor};
 use std::sync::Arc;
@@ -34,6 +35,9 @@ pub struct ActorState {
     pub replies_settle: Duration,
     pub unattended: bool,
     pub exited: bool,
+    /// Its agent always has a pid file or a lock while it runs.
+    pub keeps_pid_file: bool,
+    pub details: Details,
     pub calls: Pending,
     /// The calls and links whose subagents are known to be over, and since when.
     pub dismissed: Vec<(Key, Time)>,
@@ -83,7 +87,7 @@ impl Pending {
         let open: Vec<&Begun> = calls.open(turn).collect();
         let open = || open.iter().copied();
         let describe = |begun: &Begun, since: Time| OpenCall { calls: calls.at_work_in(begun), since };
-        let own_work = || open().filter(|begun| !matches!(begun.call.action, Action::Delegate));
+        let own_work = || open().filter(|begun| !matches!(begun.call.action, Action::Delegate(_)));
         let unapproved = own_work().find(|begun| begun.approved.is_none());
         let asking = open().find_map(|begun| match (begun.asked, &begun.call.action) {
             (Some(at), _) => Some((WaitingFor::Approval, describe(begun, at))),

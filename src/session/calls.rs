@@ -51,6 +51,8 @@ pub struct Calls {
     early_results: Recent<Box<(Time, End)>>,
     early_task_ends: Recent<Box<(Time, End)>>,
     early_approvals: Recent<Time>,
+    /// The calls that left a subagent at work, since the agent last started.
+    background_subagents: Recent<()>,
     /// How many calls had no id.
     unnamed: u64,
     /// The link that each call's subagents have.
@@ -62,6 +64,14 @@ pub struct Calls {
 impl Calls {
     pub fn spawned(&mut self, call: Key, link: Key) {
         self.links.put(call, link);
+    }
+
+    pub fn has_subagent_in_background(&self) -> bool {
+        self.background_subagents.values().next().is_some()
+    }
+
+    pub fn disown_background(&mut self) {
+        self.background_subagents = Recent::default();
     }
 
     pub fn apply(&mut self, fact: Fact, record: &RecordContext, events: &mut Events) {
@@ -139,6 +149,12 @@ impl Calls {
             Action::Patch(changes) => resolve_changes(directory, changes),
             _ => {}
         }
+        // A subagent's project is its session's, which only that session's log tells.
+        let is_elsewhere = record.directory != record.origin.cwd || record.origin.subagent.is_some();
+        if call.workdir.is_none() && is_elsewhere && call.command().is_some() && !record.directory.is_empty()
+        {
+            call.workdir = Some(record.directory.into());
+        }
         let mut key = hash::mix(record.key, id.0);
         if call.id.is_empty() {
             self.unnamed += 1;
@@ -185,6 +201,12 @@ impl Calls {
 
     fn take_result(&mut self, begun: Begun, mut end: End, record: &RecordContext, events: &mut Events) {
         let call = begun.call.clone();
+        if matches!(call.action, Action::Delegate(_)) {
+            self.background_subagents.take(begun.id);
+            if end.still_running && !begun.is_copy {
+                self.background_subagents.put(begun.id, ());
+            }
+        }
         if call.command().is_none() && end.still_running {
             return self.calls.put(begun.id, Begun { in_background: true, ..begun });
         }
@@ -195,7 +217,8 @@ impl Calls {
             end.failed_part = FailedPart::AlreadyReported;
         }
         // A call that succeeds at once may only have launched its subagents.
-        if matches!(call.action, Action::Delegate) && (begun.in_background || end.status != Some(Status::Ok))
+        if matches!(call.action, Action::Delegate(_))
+            && (begun.in_background || end.status != Some(Status::Ok))
         {
             for key in [Some(begun.id), self.links.take(begun.id)].into_iter().flatten() {
                 self.dismissed.truncate(DISMISSED_KEPT - 1);

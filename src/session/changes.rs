@@ -69,6 +69,9 @@ impl Changes {
                 waiting_for: row.waiting_for,
                 certain: row.certain,
                 new_wait,
+                probably_done: row.state == State::Idle
+                    && !row.certain
+                    && last.is_some_and(|last| last.state != State::Idle),
             });
         }
         self.told = Some(after);

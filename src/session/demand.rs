@@ -7,10 +7,12 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Default)]
 pub struct Demand {
     pub kinds: KindSet,
-    /// Whether the ends of calls and commands are wanted also where they report no failure.
-    pub successes: bool,
+    /// Whether calls that have no line in the feed are wanted too, and ends that report no failure.
+    pub routine: bool,
     /// Whether the lines that a change adds and removes are shown.
     pub line_counts: bool,
+    /// Whether tokens, the model, the branch and the mode are read.
+    pub details: bool,
     /// Commands are not masked.
     pub raw: bool,
 }
@@ -27,7 +29,8 @@ impl Demand {
     pub fn everything() -> Demand {
         Demand {
             kinds: EventKind::ALL.iter().copied().collect(),
-            successes: true,
+            routine: true,
+            details: true,
             line_counts: true,
             raw: false,
         }
@@ -35,12 +38,13 @@ impl Demand {
 
     #[inline]
     pub fn takes(self, what: &What) -> bool {
-        let is_success = match what {
+        let is_routine = match what {
+            What::ToolStart(call) => !call.reaches_out(),
             What::ToolEnd { failure, .. } => failure.is_none(),
             What::CommandEnd { outcome, .. } => !outcome.failed(),
             _ => false,
         };
-        self.kinds.has(what.kind()) && (self.successes || !is_success)
+        self.kinds.has(what.kind()) && (self.routine || !is_routine)
     }
 }
 

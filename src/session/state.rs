@@ -4,7 +4,8 @@ use super::actor::{ActorState, OpenCall, Pending, REPLY_SETTLES, Turn};
 use crate::base::time::{DAY, Time};
 use crate::model::board::{Life, Row};
 use crate::model::event::{Origin, State};
-use crate::model::fact::{PidFile, ReportedState, Status, WaitingFor};
+use crate::model::fact::{Status, WaitingFor};
+use crate::model::pid_file::{PidFile, ReportedState};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -138,6 +139,12 @@ impl<'a> Case<'a> {
                 .map(|(pid_file, _)| pid_file.pid)
                 .filter(|_| self.life == Life::Alive),
             life: self.life,
+            details: self.own.map(|own| own.details.clone()).unwrap_or_default(),
+            pane: self
+                .evidence
+                .pid_file
+                .filter(|_| self.life == Life::Alive)
+                .and_then(|(it, _)| it.pane.clone()),
             subagents: working.iter().filter(|it| it.origin.subagent.is_some()).count(),
         }
     }

@@ -6,8 +6,9 @@ use super::demand::Events;
 use super::subagents::Spawn;
 use crate::base::hash::{self, Key};
 use crate::base::time::Time;
+use crate::model::board::Details;
 use crate::model::event::{Origin, What};
-use crate::model::fact::{Fact, Status, Subagent};
+use crate::model::fact::{Fact, Settings, Status, Subagent};
 use crate::model::inventory::Census;
 use std::sync::Arc;
 use std::time::Duration;
@@ -38,7 +39,11 @@ pub struct Tracker {
     replies_settle: Duration,
     unattended: bool,
     exited: bool,
+    keeps_pid_file: bool,
     calls: Calls,
+    details: Details,
+    /// The key of the last `settings` event.
+    settings_told: Option<u64>,
     pub dates: Dates,
     pub restamps_copies: bool,
     pub spawns: Vec<Spawn>,
@@ -81,7 +86,10 @@ impl Tracker {
             replies_settle: REPLY_SETTLES,
             unattended: false,
             exited: false,
+            keeps_pid_file: false,
             calls: Calls::default(),
+            details: Details::default(),
+            settings_told: None,
             dates: Dates::default(),
             restamps_copies: false,
             spawns: Vec::new(),
@@ -121,7 +129,18 @@ impl Tracker {
             Fact::Actor(subagent) => self.switch_to(subagent),
             Fact::Unattended(unattended) => self.unattended = unattended,
             Fact::RepliesSettle(within) => self.replies_settle = within,
-            Fact::Exited => self.exited = true,
+            Fact::KeepsPidFile => self.keeps_pid_file = true,
+            Fact::Started => self.calls.disown_background(),
+            Fact::Exited => self.exit(events),
+            Fact::Used(usage) => self.emit(What::Usage(usage), events),
+            Fact::Context { .. } | Fact::ContextWindow(_) | Fact::Settings(_)
+                if self.actor().origin.subagent.is_some() => {}
+            Fact::Context { model, tokens } => {
+                self.details.model = Some(model);
+                self.details.context_tokens = Some(tokens);
+            }
+            Fact::ContextWindow(tokens) => self.details.context_window = Some(tokens),
+            Fact::Settings(settings) => self.change_settings(settings, events),
             Fact::Version(version) if self.census.versions.len() < MOST => {
                 _ = self.census.versions.insert(version)
             }
@@ -136,6 +155,36 @@ impl Tracker {
                     .or_default() += 1;
             }
             action => self.act(action, events),
+        }
+    }
+
+    fn exit(&mut self, events: &mut Events) {
+        self.exited = true;
+        self.calls.disown_background();
+        let is_open = |actor: &Actor| actor.origin.subagent.is_none() && actor.stance().0 == Turn::Open;
+        if self.actors.iter().any(is_open) {
+            self.switch_to(None);
+            self.end_turn(Status::Interrupted, None, false, events);
+        }
+    }
+
+    fn change_settings(&mut self, Settings { branch, mode }: Settings, events: &mut Events) {
+        let known = &self.details.settings;
+        // Git calls no branch `HEAD`.
+        let branch = branch.or_else(|| known.branch.clone()).filter(|branch| branch != "HEAD");
+        let settings = Settings { branch, mode: mode.or_else(|| known.mode.clone()) };
+        if settings != *known {
+            self.details.settings = settings;
+            self.tell_settings(events);
+        }
+    }
+
+    fn tell_settings(&mut self, events: &mut Events) {
+        let settings = self.details.settings.clone();
+        let key =
+            [&settings.branch, &settings.mode].into_iter().flatten().map(hash::of).fold(self.key, hash::mix);
+        if self.settings_told.replace(key) != Some(key) {
+            events.add(self.at, key, &self.actor().origin, What::Settings(Box::new(settings)));
         }
     }
 
@@ -166,6 +215,9 @@ impl Tracker {
             Fact::Typed => {
                 self.exited = false;
                 self.announce((at, key), true, events);
+                if self.details.settings != Settings::default() && self.actor().origin.subagent.is_none() {
+                    self.tell_settings(events);
+                }
             }
             Fact::Working => self.work(Turn::Open, events),
             Fact::Replied => self.work(Turn::Replied, events),
@@ -299,9 +351,11 @@ impl Tracker {
         };
         self.announce(since, false, events);
         let (at, key) = (self.at, self.key);
+        let is_done = status == Status::Ok && !self.calls.has_subagent_in_background();
         let actor = self.actor();
         if let Some(announced) = actor.announced.take() {
-            let what = What::TurnEnd { status, duration: duration.unwrap_or(at.since(began)), at_limit };
+            let what =
+                What::TurnEnd { status, duration: duration.unwrap_or(at.since(began)), at_limit, is_done };
             actor.failure = at_limit.then(|| what.clone());
             events.add(at.max(announced), key, &actor.origin, what);
         }
@@ -325,6 +379,8 @@ impl Tracker {
                 replies_settle: self.replies_settle,
                 unattended: self.unattended,
                 exited: self.exited,
+                keeps_pid_file: self.keeps_pid_file,
+                details: self.details.clone(),
                 dismissed: self.calls.dismissed.clone(),
                 failure: actor.failure.clone(),
                 calls: if is_open { Pending::of(&self.calls, actor.number) } else { Pending::default() },

@@ -94,6 +94,13 @@ pub fn write(event: &Event, origin: &str, out: &mut String) {
             .field("state", state.name())
             .field("waiting_for", waiting_for.map(|what| what.name()))
             .field("certain", certain),
+        What::Usage(usage) => object
+            .field("model", &usage.model)
+            .field("input", usage.input)
+            .field("cache_read", usage.cache_read)
+            .field("cache_write", usage.cache_write)
+            .field("output", usage.output),
+        What::Settings(settings) => object.field("branch", &settings.branch).field("mode", &settings.mode),
         What::Port { port, process, .. } => object
             .field("port", i64::from(*port))
             .field("process", process)

@@ -50,6 +50,12 @@ pub fn write(event: &Event, lines: &mut Lines, out: &mut String) {
             let reason = waiting_for.map(|what| what.name().into());
             (if *state == State::Waiting { YELLOW } else { PLAIN }, text.into(), reason.into_iter().collect())
         }
+        What::Usage(usage) => (DIM, usage.model.as_str().into(), vec![format!("{} out", usage.output)]),
+        What::Settings(settings) => (
+            DIM,
+            settings.branch.as_deref().unwrap_or_default().into(),
+            Vec::from_iter(settings.mode.clone()),
+        ),
         What::AgentReconnected => (PLAIN, "".into(), vec![]),
         What::Port { port, process, .. } => (PLAIN, format!("{port} {process}").into(), vec![]),
     };

@@ -12,6 +12,7 @@ mod printer;
 mod redis;
 mod screen;
 mod shorten;
+pub mod summary;
 pub mod words;
 
 pub use printer::{Form, Printer};

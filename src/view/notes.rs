@@ -15,6 +15,10 @@ pub fn lines(mut problems: Vec<(PathBuf, Problem)>) -> Vec<String> {
             Problem::UnreadableFolder(_) => ("folder", "could not be read".into()),
             Problem::Link => ("symbolic link", "not followed".into()),
             Problem::Compressed => ("compressed session log", "not read".into()),
+            Problem::OldLayout => ("session log", "in an older layout, not read".into()),
+            Problem::Drift => {
+                ("session log", "with records of unknown types (`agentwatch doctor` names them)".into())
+            }
             Problem::Damaged => ("session log", "with damaged records".into()),
             Problem::TooLong => ("session log", format!("with a record over {} MiB", MAX_RECORD >> 20)),
             Problem::TooDeep => ("session log", format!("with a record nested over {MAX_DEPTH} levels")),

@@ -40,7 +40,7 @@ pub fn of_call(call: &Call) -> Cow<'_, str> {
         Action::Read(path) => format!("read {}", paths::base_name(path)).into(),
         Action::Edit(change) => format!("edit {}", paths::base_name(&change.path)).into(),
         Action::Patch(changes) if !changes.is_empty() => format!("patch {}", names(changes)).into(),
-        Action::Mcp(name) => format!("mcp {name}").into(),
+        Action::Mcp { name, is_label: true } => format!("mcp {name}").into(),
         _ => call.tool.as_str().into(),
     }
 }

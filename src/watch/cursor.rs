@@ -42,8 +42,13 @@ impl Cursor {
             return Err(refuse(&"is not a regular file"));
         }
         let path = given.canonicalize().unwrap_or(given.into());
-        let lock =
-            File::options().append(true).create(true).open(beside(&path, ".lock")).map_err(unusable)?;
+        // Windows locks only a file that is open for reading or writing, and appending is neither.
+        let lock = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(beside(&path, ".lock"))
+            .map_err(unusable)?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => refuse(&"is in use by another agentwatch"),
             TryLockError::Error(error) => unusable(error),

@@ -16,6 +16,9 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+/// This many records in a row of unknown types mean that the agent has changed its format.
+const DRIFT: usize = 50;
+
 crate::named! {
     /// `Suspect`: it is new, or its last event was a copy. `Rewritten`: it is being written anew, and has not yet
     /// come as far as it was.
@@ -236,6 +239,13 @@ impl Log {
                         reading.past.push((event.id, event.at));
                     }
                 }),
+            }
+            if plan.follow
+                && is_after
+                && transcript.unknown_in_a_row >= DRIFT
+                && !reading.problems.contains(&Problem::Drift)
+            {
+                reading.problems.push(Problem::Drift);
             }
             ControlFlow::Continue(())
         })?;

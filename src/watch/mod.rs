@@ -146,6 +146,11 @@ impl Watcher {
             Sighting::File(Role::Log, found) if logs.recognises(&found, plan, now) => {}
             Sighting::File(Role::Log, found) => arrivals.push(found.listed()),
             Sighting::File(Role::PidFile, found) => self.board.pid_files.found(&found),
+            Sighting::File(Role::OldLog, found) => {
+                if plan.reaches(found.stat.modified, now) {
+                    self.notes.add(&found.path(), Problem::OldLayout);
+                }
+            }
             Sighting::Problem(path, problem) => self.notes.add(&path, problem),
             Sighting::CompressedLog(found) => {
                 let is_recent = plan.reaches(found.stat.modified, now);

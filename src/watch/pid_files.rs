@@ -4,7 +4,7 @@ use crate::agents::{self, Agent};
 use crate::base::time::Time;
 use crate::logs::{self, Found, Reader, Stat};
 use crate::model::board::Life;
-use crate::model::fact::PidFile;
+use crate::model::pid_file::PidFile;
 use crate::sys;
 use std::collections::BTreeMap;
 use std::io::ErrorKind;

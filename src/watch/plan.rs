@@ -26,6 +26,8 @@ pub struct Plan {
 #[derive(Default)]
 pub struct Window {
     pub since: Option<Time>,
+    /// Only events before this are shown.
+    pub until: Option<Time>,
     /// Only these files; when listing, however old.
     pub files: Option<IdSet>,
 }

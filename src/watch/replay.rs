@@ -185,7 +185,8 @@ impl Stream<'_> {
             if sender.last_event == Some(event.id) {
                 self.ending_in_news.insert(sender.file);
             }
-            if selector.takes(&mut event) {
+            if self.step.plan.window.until.is_none_or(|until| event.at < until) && selector.takes(&mut event)
+            {
                 batch.push(event);
             }
             if batch.len() == BATCH {

@@ -15,15 +15,23 @@ pub struct Transcript {
     facts: Facts,
     events: Events,
     has_companion: bool,
+    /// How many of the latest records were of types that the decoder does not know.
+    pub unknown_in_a_row: usize,
 }
 
 impl Transcript {
     pub fn new(agent: &Agent, path: &Path, modified: Time, demand: Demand) -> Transcript {
-        let mut facts = Facts::new(demand.line_counts);
+        let mut facts = Facts::new(demand.line_counts, demand.details);
         let decoder = (agent.decoder)(path, &mut facts);
         let tracker = Tracker::new(agent.layout.agent, modified);
-        let mut transcript =
-            Transcript { decoder, tracker, facts, events: Events::new(demand), has_companion: false };
+        let mut transcript = Transcript {
+            decoder,
+            tracker,
+            facts,
+            events: Events::new(demand),
+            has_companion: false,
+            unknown_in_a_row: 0,
+        };
         transcript.apply_facts();
         transcript
     }
@@ -44,6 +52,8 @@ impl Transcript {
     /// The events that this record completes.
     pub fn record(&mut self, record: &Value) -> impl Iterator<Item = Event> {
         self.decoder.record(*record, &mut self.facts);
+        self.unknown_in_a_row =
+            if self.facts.ends_in_unknown_record() { self.unknown_in_a_row + 1 } else { 0 };
         self.apply_facts();
         self.events.list.drain(..)
     }

@@ -28,6 +28,7 @@ const VARIABLES: &[&str] = &[
     "HOME", "USERPROFILE", "AGENTWATCH_HOME", "COLUMNS", "NO_COLOR", "TERM", "PREFLIGHT_TIMEOUT",
     // The agents' own.
     "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "QWEN_HOME", "PI_CODING_AGENT_DIR",
+    "PI_CODING_AGENT_SESSION_DIR", "QWEN_RUNTIME_DIR", "XDG_DATA_HOME", "OPENCODE_DB",
     // Passed on to `curl`.
     "PATH", "SystemRoot", "http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY",
     "no_proxy", "NO_PROXY", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR",
@@ -209,7 +210,9 @@ fn only_listed_variables_are_read_and_none_is_a_credential() {
         ("src/cli/options.rs", r#"["HOME", "OPENAI_API_KEY"].map(variable)"#),
     ];
     audit(objects, &samples);
-    for name in AGENTS.iter().map(|agent| &agent.layout.variable.0).chain(CURL_VARIABLES) {
+    for name in
+        AGENTS.iter().flat_map(|agent| agent.layout.variables).map(|(name, _)| name).chain(CURL_VARIABLES)
+    {
         assert!(VARIABLES.contains(name), "{name} is not listed");
     }
     for word in ["TOKEN", "KEY", "SECRET", "PASS", "AUTH", "CREDENTIAL", "COOKIE"] {

@@ -72,10 +72,8 @@ impl Fixture {
     }
 
     pub fn roots(&self) -> Vec<Root> {
-        let own = |agent: &Agent| {
-            self.variable().filter(|(name, _)| name == agent.layout.variable.0).map(|set| set.1)
-        };
-        AGENTS.iter().flat_map(|agent| agent.layout.roots(Some(&self.home()), own(agent))).collect()
+        let variable = |wanted: &str| self.variable().filter(|(name, _)| name == wanted).map(|set| set.1);
+        AGENTS.iter().flat_map(|agent| agent.layout.roots(Some(&self.home()), variable)).collect()
     }
 
     pub fn logs(&self) -> Vec<(&'static Agent, PathBuf)> {

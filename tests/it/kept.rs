@@ -5,12 +5,12 @@ use crate::audit::{product_sources, tokens};
 use std::collections::BTreeMap;
 
 /// The functions that copy out whatever field they are given. Each stands in the list below too.
-const HELPERS: &[&str] = &["id", "path", "tool_name", "new_call", "unknown", "left_out", "file_name"];
+const HELPERS: &[&str] = &["id", "path", "name", "tool_name", "new_call", "unknown", "left_out", "file_name"];
 
 /// By file: how often it passes each kind to `Text::keep`, and how often it calls each helper.
 const COPIES: &str = "
 src/agents/claude/mod.rs: Name 1, Path 1, id 4, unknown 3
-src/agents/claude/pid_file.rs: id 2, path 1
+src/agents/claude/pid_file.rs: Id 1, id 2, path 1
 src/agents/claude/tools.rs: id 2, new_call 1, path 3
 src/agents/codex/calls.rs: Name 1, Path 1, id 1, tool_name 1
 src/agents/codex/items.rs: id 6, path 1, tool_name 1
@@ -19,13 +19,13 @@ src/agents/codex/output.rs: Id 1
 src/agents/codex/request.rs: Name 1, Path 3, left_out 2
 src/agents/copilot.rs: Name 1, id 2, new_call 1, path 2, unknown 1
 src/agents/gemini.rs: Path 1, id 3, new_call 1, path 1, unknown 1
-src/agents/mod.rs: Id 1, Name 2, Path 1, keep 1
+src/agents/mod.rs: Id 1, Name 1, Path 1, keep 1, name 2
 src/agents/patch/in_shell.rs: Command 4
-src/agents/patch/mod.rs: Path 2, file_name 3
+src/agents/patch/mod.rs: Path 2, file_name 3, name 2
 src/agents/pi.rs: id 1, new_call 1, path 1, unknown 2
 src/agents/qwen.rs: Name 1, Path 1, id 4, new_call 1, path 1, tool_name 1, unknown 1
-src/agents/tools.rs: id 1, left_out 1, path 2, tool_name 1
-src/json/text.rs: Command 1, Id 2, Name 1, Path 1
+src/agents/tools.rs: Host 1, id 1, left_out 1, name 2, path 2, tool_name 1
+src/json/text.rs: Command 1, Host 1, Id 2, Name 1, Path 1
 ";
 
 fn copies(path: &str, source: &str) -> Option<String> {

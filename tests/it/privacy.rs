@@ -27,7 +27,7 @@ pub fn crowded() -> Sandbox {
 /// The flag as it could be typed, unless it makes the command follow.
 fn typed(name: &str, value: &str) -> Option<String> {
     let value = match (name, value) {
-        ("watch" | "ports", _) => return None,
+        ("watch" | "ports" | "until", _) => return None,
         (_, "") => "",
         ("only", _) => "turn,cmd,write,read,error,compact,wait",
         ("kind", _) => "tool_start,tool_end,thinking,api_error,compact",

@@ -20,10 +20,14 @@ use std::path::{Path, PathBuf};
 pub const AGENT: Agent = Agent {
     layout: Layout {
         agent: "claude",
-        roots: &[".claude", ".config/claude"],
-        variable: ("CLAUDE_CONFIG_DIR", ""),
-        places: &["projects", "sessions"],
-        skipped: &["tool-results", "model-calls"],
+        folders: &[
+            ".claude/projects",
+            ".claude/sessions",
+            ".config/claude/projects",
+            ".config/claude/sessions",
+        ],
+        variables: &[("CLAUDE_CONFIG_DIR", &["projects", "sessions"])],
+        skips: |_, name| matches!(name, "tool-results" | "model-calls"),
         role,
     },
     help: "only Claude Code; agents' flags add up",

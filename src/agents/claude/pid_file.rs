@@ -2,8 +2,9 @@
 
 use crate::agents::{id, path, stem};
 use crate::base::time::Time;
-use crate::json::Value;
-use crate::model::fact::{PidFile, ReportedState, WaitingFor};
+use crate::json::{Kept, Value};
+use crate::model::fact::WaitingFor;
+use crate::model::pid_file::{PidFile, ReportedState};
 use std::path::Path;
 
 /// How `pidDomain` starts on each system.
@@ -37,6 +38,12 @@ pub fn read(file: &Path, content: Option<Value>) -> Option<PidFile> {
             .map(|&(_, system)| system),
         pid_namespace: id(namespace),
         host: None,
+        pane: content?
+            .get("tmux")
+            .text()
+            .past_last(".")
+            .filter(|pane| pane.starts_with("%"))
+            .and_then(|pane| pane.keep(Kept::Id)),
         reported: reported.map(|reported| (reported, written.unwrap_or_default())),
     })
 }

@@ -11,15 +11,19 @@ const TOOLS: Tools = &[
     (Tool::Read("file_path"), &["Read"]),
     (Tool::Edit("file_path"), &["Write", "Edit", "MultiEdit"]),
     (Tool::Edit("notebook_path"), &["NotebookEdit"]),
-    (Tool::Subagent, &["Agent", "Task", "Workflow"]),
+    (Tool::Subagent("subagent_type"), &["Agent", "Task", "Workflow"]),
     (Tool::Question, &["AskUserQuestion"]),
     (Tool::Plan, &["ExitPlanMode"]),
-    (Tool::Plain, &[
+    (Tool::Search, &["Glob", "Grep", "LS"]),
+    (Tool::Fetch("url"), &["WebFetch"]),
+    (Tool::WebSearch, &["WebSearch"]),
+    (Tool::Skill("skill"), &["Skill"]),
+    (Tool::Bookkeeping, &[
         "BashOutput", "CronCreate", "CronDelete", "CronList", "EnterPlanMode", "EnterWorktree",
-        "ExitWorktree", "Glob", "Grep", "KillShell", "LS", "LSP", "ListMcpResourcesTool",
-        "ReadMcpResourceTool", "ReportFindings", "ScheduleWakeup", "SendMessage", "Skill", "SlashCommand",
-        "StructuredOutput", "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskStop", "TaskUpdate",
-        "TodoRead", "TodoWrite", "ToolSearch", "WebFetch", "WebSearch",
+        "ExitWorktree", "KillShell", "LSP", "ListMcpResourcesTool", "ReadMcpResourceTool",
+        "ReportFindings", "ScheduleWakeup", "SendMessage", "SlashCommand", "StructuredOutput",
+        "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskStop", "TaskUpdate", "TodoRead",
+        "TodoWrite", "ToolSearch",
     ]),
 ];
 

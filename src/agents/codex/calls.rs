@@ -4,7 +4,7 @@ use super::output::{self, Head, Output};
 use super::patch;
 use super::request::{self, Request};
 use super::state::{CallKind, Calls, Open, Run};
-use crate::agents::tools::{Tool, Tools, look_up};
+use crate::agents::tools::{Tool, Tools, look_up, mcp_name};
 use crate::agents::{Facts, id, key, tool_name};
 use crate::base::hash::{self, Key};
 use crate::json::{Kept, Text, Value};
@@ -18,9 +18,9 @@ const TOOLS: Tools = &[
     (Tool::Script, &["exec"]),
     (Tool::Poll, &["write_stdin", "wait"]),
     (Tool::Read("path"), &["view_image"]),
-    (Tool::Subagent, &["spawn_agent"]),
+    (Tool::Subagent("agent_type"), &["spawn_agent"]),
     (Tool::Question, &["request_user_input"]),
-    (Tool::Plain, &[
+    (Tool::Bookkeeping, &[
         "close_agent", "followup_task", "interrupt_agent", "list_agents", "list_mcp_resource_templates",
         "list_mcp_resources", "load_workspace_dependencies", "read_mcp_resource", "resume_agent",
         "send_input", "send_message", "tool_suggest", "update_plan", "wait_agent",
@@ -95,18 +95,19 @@ impl Calls {
                 let polled = number("session_id")
                     .map(CallKind::Poll)
                     .or_else(|| number("cell_id").map(CallKind::Wait));
-                (Action::Other, polled.unwrap_or(CallKind::Other))
+                (Action::Bookkeeping, polled.unwrap_or(CallKind::Other))
             }
             Some(Tool::Read(field)) => {
                 let file = input.fields([field])[0].text().and_then(|file| file.keep(Kept::Path));
                 (file.map_or(Action::Other, Action::Read), CallKind::Other)
             }
-            Some(Tool::Subagent) => (Action::Delegate, CallKind::Spawn(call.id.clone())),
+            Some(Tool::Subagent(_)) => (Action::Delegate(None), CallKind::Spawn(call.id.clone())),
             Some(Tool::Question) => (Action::Ask(WaitingFor::Question), CallKind::Other),
-            _ => match call.tool.strip_prefix("mcp__") {
-                Some(name) => (Action::Mcp(name.replacen("__", "/", 1)), CallKind::Other),
-                None => (Action::Other, CallKind::Other),
-            },
+            Some(_) => (Action::Bookkeeping, CallKind::Other),
+            None => {
+                let mcp = mcp_name(&call.tool).map(|name| Action::Mcp { name, is_label: true });
+                (mcp.unwrap_or(Action::Other), CallKind::Other)
+            }
         };
         call.action = action;
         kind

@@ -114,7 +114,7 @@ impl Calls {
         let [server, tool] = invocation.or(item).fields(["server", "tool"]).map(tool_name);
         let [error, answer] = result.fields(["Err", "Ok"]);
         let status = verdict(status, error.exists() || answer.get("isError").is_true());
-        let action = Action::Mcp(format!("{server}/{tool}"));
+        let action = Action::Mcp { name: format!("{server}/{tool}"), is_label: true };
         let call = Call::new(id(call.or(own)).unwrap_or_default(), format!("mcp__{server}__{tool}"), action);
         let failed_part = FailedPart::Described(Box::new(call.clone()));
         let end = End { duration: elapsed(duration), failed_part, ..End::new(status) };

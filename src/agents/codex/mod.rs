@@ -2,6 +2,7 @@
 
 mod calls;
 mod items;
+mod lock;
 mod output;
 mod request;
 mod script;
@@ -22,15 +23,14 @@ use std::time::Duration;
 pub const AGENT: Agent = Agent {
     layout: Layout {
         agent: "codex",
-        roots: &[".codex"],
-        variable: ("CODEX_HOME", ""),
-        places: &["sessions", "archived_sessions"],
-        skipped: &[],
-        role: |_, name| name.ends_with(".jsonl").then_some(Role::Log),
+        folders: &[".codex/sessions", ".codex/archived_sessions", ".codex/thread-writer-locks"],
+        variables: &[("CODEX_HOME", &["sessions", "archived_sessions", "thread-writer-locks"])],
+        skips: |_, _| false,
+        role: |_, name| name.ends_with(".jsonl").then_some(Role::Log).or(lock::role(name)),
     },
     help: "only Codex",
     decoder,
-    pid_file: |_, _| None,
+    pid_file: lock::read,
 };
 
 #[rustfmt::skip]

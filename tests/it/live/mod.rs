@@ -24,7 +24,7 @@ use std::time::Duration;
 
 /// Follows every agent's commands in the sandbox, for a watcher that a test steps by its own clock.
 fn plan(sandbox: &Sandbox, stale: Duration) -> Plan {
-    let roots = AGENTS.iter().flat_map(|agent| agent.layout.roots(Some(&sandbox.home), None));
+    let roots = AGENTS.iter().flat_map(|agent| agent.layout.roots(Some(&sandbox.home), |_| None));
     Plan {
         roots: roots.collect(),
         window: Default::default(),

@@ -1,0 +1,1 @@
+//! `summary`: what each session did.
