@@ -90,6 +90,8 @@ struct Qwen {
     version: Repeated,
     /// The prompt whose last request failed. Each retry that fails is logged too, and is the same failure.
     failing: Option<u64>,
+    /// A person approves commands and edits, and not a model or nobody.
+    asks_approval: bool,
 }
 
 impl Decoder for Qwen {
@@ -105,10 +107,14 @@ impl Decoder for Qwen {
         let parts = message.get("parts");
         match kind.text().among(&["system", "assistant", "tool_result", "user"]) {
             Some("system") => return self.system(record, facts),
-            Some("assistant") => assistant(parts, facts),
+            Some("assistant") => assistant(parts, self.asks_approval, facts),
             Some("tool_result") => parts.items().for_each(|part| result(record, part, facts)),
             Some(_) => {
-                let [provenance, subtype] = record.fields(["provenance", "subtype"]);
+                let [provenance, subtype, context] =
+                    record.fields(["provenance", "subtype", "executionContext"]);
+                if context.exists() {
+                    self.asks_approval = context.get("approvalMode").text().is("default");
+                }
                 let is_typed = provenance.text().is("real_user") || !provenance.or(subtype).exists();
                 facts.push(Fact::TurnBegan);
                 facts.extend(is_typed.then_some(Fact::Typed));
@@ -170,7 +176,7 @@ impl Qwen {
 }
 
 /// A subagent's calls come in a record of their own, which opens its turn again.
-fn assistant(parts: Value, facts: &mut Facts) {
+fn assistant(parts: Value, asks_approval: bool, facts: &mut Facts) {
     facts.push(Fact::Working);
     if parts.items().any(|part| part.get("thought").is_true()) {
         facts.push(Fact::Thought { id: None, duration: None });
@@ -179,11 +185,12 @@ fn assistant(parts: Value, facts: &mut Facts) {
     if calls().next().is_none() {
         facts.push(Fact::TurnEnded(Status::Ok, None));
     }
-    calls().for_each(|request| call(request, facts));
+    calls().for_each(|request| call(request, asks_approval, facts));
 }
 
-fn call(request: Value, facts: &mut Facts) {
-    let (call, _) = new_call(TOOLS, request.fields(["id", "name", "args"]), facts);
+fn call(request: Value, asks_approval: bool, facts: &mut Facts) {
+    let (mut call, tool) = new_call(TOOLS, request.fields(["id", "name", "args"]), facts);
+    call.needs_worker = asks_approval && matches!(tool, Some(Tool::Command | Tool::Edit(_)));
     facts.push(Fact::CallBegan(call));
 }
 

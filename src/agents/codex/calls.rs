@@ -51,6 +51,8 @@ impl Calls {
         }
         let mut commands = Vec::new();
         let kind = self.understand(&mut call, input, &mut commands, facts);
+        call.needs_worker |= matches!(kind, CallKind::Command | CallKind::Patch);
+        call.needs_worker &= self.asks_approval;
         call.patience =
             call.patience.filter(|_| self.asks_approval).map(|patience| patience.saturating_add(GRACE));
         facts.push(Fact::CallBegan(call));

@@ -11,10 +11,10 @@ mod state;
 #[cfg(test)]
 mod tests;
 
-use super::{Agent, Decoder, Facts, id, key, millis, patch, path, stem, unknown};
+use super::{Agent, Decoder, Facts, id, key, millis, name, patch, path, stem, unknown};
 use crate::base::hash;
 use crate::base::time::Time;
-use crate::json::{Kept, Value};
+use crate::json::Value;
 use crate::logs::{Layout, Role};
 use crate::model::fact::{Fact, Status, Subagent};
 use std::path::Path;
@@ -144,7 +144,11 @@ impl Codex {
         }
         facts.extend([Fact::Session(session), Fact::Unattended(source.text().is("exec"))]);
         self.calls.works_in(path(cwd), facts);
-        facts.extend(version.text().keep(Kept::Name).map(Fact::Version));
+        let version = name(version);
+        if version.as_deref().is_some_and(lock_is_held_by) {
+            facts.push(Fact::KeepsPidFile);
+        }
+        facts.extend(version.map(Fact::Version));
     }
 
     /// Copies are restamped but keep their ids, which sort by time: a turn older than the thread is a copy.
@@ -240,6 +244,12 @@ impl Codex {
             });
         }
     }
+}
+
+/// Whether this version of Codex holds a lock for each thread that it has open.
+fn lock_is_held_by(version: &str) -> bool {
+    let mut numbers = version.split('.').map(|number| number.parse::<u32>().unwrap_or(0));
+    (numbers.next(), numbers.next()) >= (Some(0), Some(147))
 }
 
 fn turn_end(aborted: bool, payload: Value) -> Fact {

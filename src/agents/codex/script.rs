@@ -23,6 +23,7 @@ impl Calls {
         let can_be_asked_about =
             !snippet.patches.is_empty() || snippet.steps.iter().any(|step| !matches!(step, Step::Poll(_)));
         call.patience = can_be_asked_about.then_some(snippet.yields_after);
+        call.needs_worker = snippet.acts && !snippet.may_wait;
         call.workdir = snippet.patch_workdir;
         let polls = snippet.steps.iter().any(|step| matches!(step, Step::Poll(_)));
         let target = |(number, step)| match step {

@@ -14,6 +14,8 @@ const BRANCHES: &[&str] = &["if", "for", "while", "do", "switch", "catch", "func
 /// What follows one of these may never run.
 const EXITS: &[&str] = &["return", "throw", "exit"];
 
+const TIMERS: &[&str] = &["setTimeout", "setInterval"];
+
 /// A call that has a command's result.
 pub enum Step {
     /// A literal command that is certain to be issued.
@@ -33,6 +35,10 @@ pub struct Snippet {
     /// Where the last of those that is sent as a command applies.
     pub patch_workdir: Option<String>,
     pub yields_after: Duration,
+    /// It names a tool that runs a command or applies a patch.
+    pub acts: bool,
+    /// It names another tool or a timer, so it can take time with no process to show for it.
+    pub may_wait: bool,
 }
 
 /// Where the log has items, a snippet with a branch anywhere leaves its commands to them.
@@ -60,6 +66,7 @@ pub fn read(source: Text, log_has_items: bool, counter: Counter) -> Snippet {
             Token::Word(word) if previous != b'.' => {
                 branched |= word.among(BRANCHES).is_some();
                 exited |= word.among(EXITS).is_some();
+                snippet.may_wait |= word.among(TIMERS).is_some();
             }
             Token::Quoted(text) | Token::Computed(text) if patch::is_envelope(text) => {
                 snippet.patches.extend(patch::from_envelope(text, counter));
@@ -82,8 +89,13 @@ impl Snippet {
     fn tool_call(&mut self, tokens: &mut Tokens, is_certain: bool, counter: Counter) -> bool {
         let mut call = tokens.clone();
         let (true, Some(Token::Word(tool)), true) = (call.sign(b'.'), call.next(), call.sign(b'(')) else {
+            self.may_wait = true;
             return true;
         };
+        match tool.among(&["exec_command", "shell_command", "apply_patch"]) {
+            Some(_) => self.acts = true,
+            None => self.may_wait = true,
+        }
         let step = match tool.among(&["exec_command", "shell_command", "write_stdin"]) {
             Some("write_stdin") => call.clone().fields(["session_id"])[0].int().map(Step::Poll),
             Some(_) => request::from_arguments(call.clone(), counter).map(Step::Command),
