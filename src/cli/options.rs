@@ -31,7 +31,7 @@ pub fn plan(args: &Args, follow: bool, now: Time) -> Result<Plan, Failure> {
     };
     let session = args.parsed("session", "a part of a session's id", |part| Some(part.into()))?;
     Ok(Plan {
-        window: Window { since: since(args, now)?, until: None, files: None },
+        window: window(args, follow, now)?,
         selection: Selection { project: args.parsed("project", "a part of a path, or .", project)?, session },
         interval: seconds("interval", 0.001, 0.05)?,
         stale: seconds("stale", 0.0, 900.0)?,
@@ -43,6 +43,19 @@ pub fn plan(args: &Args, follow: bool, now: Time) -> Result<Plan, Failure> {
         ports: false,
         listed_from: None,
     })
+}
+
+fn window(args: &Args, follow: bool, now: Time) -> Result<Window, Failure> {
+    let (since, until) = (since(args, now)?, moment(args, "until", now)?);
+    let conflict = match until {
+        Some(_) if follow => "--until ends a listing: leave out `tail`",
+        Some(_) if args.has("cursor") => {
+            "give --until or --cursor, not both: the cursor would pass what is left out"
+        }
+        Some(until) if since.is_some_and(|since| until <= since) => "--until must be after --since",
+        _ => return Ok(Window { since, until, files: None }),
+    };
+    Err(Failure::usage(conflict))
 }
 
 pub fn roots(args: &Args) -> Result<Vec<Root>, Failure> {
@@ -103,7 +116,11 @@ fn project(name: &str) -> Option<Project> {
 }
 
 pub fn since(args: &Args, now: Time) -> Result<Option<Time>, Failure> {
-    args.parsed("since", when::HINT, |text| when::moment(&text.trim().to_lowercase(), now))
+    moment(args, "since", now)
+}
+
+fn moment(args: &Args, flag: &str, now: Time) -> Result<Option<Time>, Failure> {
+    args.parsed(flag, when::HINT, |text| when::moment(&text.trim().to_lowercase(), now))
 }
 
 /// The flags that select sessions, as they were given.

@@ -18,9 +18,9 @@ pub fn write(event: &Event, lines: &mut Lines, out: &mut String) {
     let relative = |path| paths::inside(&event.origin.cwd, path).unwrap_or(path);
     let (colour, text, details): (_, Cow<str>, _) = match what {
         What::TurnStart { typed } => (MAGENTA, if *typed { "you" } else { "" }.into(), vec![]),
-        What::TurnEnd { status, duration, .. } => (
+        What::TurnEnd { status, duration, at_limit, .. } => (
             if *status == Status::Error { RED } else { MAGENTA },
-            words(what),
+            if *at_limit { words(what) } else { "".into() },
             vec![status.name().into(), span(*duration)],
         ),
         What::ToolStart(call) => (
@@ -41,7 +41,8 @@ pub fn write(event: &Event, lines: &mut Lines, out: &mut String) {
         What::FileChange(change) => (GREEN, words(what), changed(change)),
         What::FileRead(_) | What::Compact { .. } => (PLAIN, words(what), vec![]),
         What::Thinking { duration, .. } => (DIM, "".into(), duration.map(span).into_iter().collect()),
-        What::ApiError { .. } | What::AgentDisconnected => (RED, words(what), vec![]),
+        What::ApiError { .. } => (RED, words(what), vec![]),
+        What::AgentDisconnected => (RED, "".into(), vec![]),
         What::RepoClone { repo, stage } => {
             (if *stage == Stage::Error { RED } else { PLAIN }, repo.into(), vec![stage.name().into()])
         }

@@ -8,7 +8,8 @@ use crate::model::fact::Status;
 
 crate::named! {
     pub enum Mark {
-        Turn = "turn", Cmd = "cmd", Write = "write", Read = "read", Error = "error", Compact = "compact", Wait = "wait"
+        Turn = "turn", Cmd = "cmd", Write = "write", Read = "read", Call = "call",
+        Error = "error", Compact = "compact", Wait = "wait", Done = "done"
     }
 }
 
@@ -21,9 +22,11 @@ impl Mark {
             Mark::Cmd => &[CommandStart],
             Mark::Write => &[FileChange],
             Mark::Read => &[FileRead],
-            Mark::Error => &[CommandEnd, ToolEnd, ApiError, TurnEnd],
+            Mark::Call => &[ToolStart],
+            Mark::Error => &[CommandEnd, ToolEnd, ApiError, TurnEnd, AgentDisconnected],
             Mark::Compact => &[Compact],
             Mark::Wait => &[StateChange],
+            Mark::Done => &[TurnEnd, StateChange],
         }
     }
 
@@ -34,12 +37,15 @@ impl Mark {
             What::CommandStart(_) => Mark::Cmd,
             What::FileChange(_) => Mark::Write,
             What::FileRead(_) => Mark::Read,
+            What::ToolStart(call) if call.reaches_out() => Mark::Call,
             What::CommandEnd { outcome, .. } if outcome.failed() => Mark::Error,
             What::ToolEnd { failure: Some(_), .. }
             | What::ApiError { .. }
+            | What::AgentDisconnected
             | What::TurnEnd { at_limit: true, .. } => Mark::Error,
             What::Compact { .. } => Mark::Compact,
             What::StateChange { new_wait: Some(_), .. } => Mark::Wait,
+            What::TurnEnd { is_done: true, .. } | What::StateChange { probably_done: true, .. } => Mark::Done,
             _ => return None,
         })
     }
@@ -68,15 +74,17 @@ pub(super) fn text(event: &Event, lines: &mut Lines, out: &mut String) {
     let (label, words) = match &event.what {
         What::StateChange { new_wait: Some(calls), waiting_for, certain, .. } => (
             words::wait_label(*waiting_for, *certain, calls),
-            words::wait_subject(*waiting_for, calls).into(),
+            words::wait_subject_as_text(*waiting_for, calls, &event.origin.cwd).into(),
         ),
-        what => (String::new(), words::of_event(what)),
+        what => (String::new(), words::of_event_as_text(what)),
     };
     let (mark, colour, text) = match mark {
         Mark::Turn => ("»", MAGENTA, Content::Words("you")),
         Mark::Cmd => ("$", CYAN, Content::Words(&words)),
         Mark::Write => ("✎", GREEN, Content::Path(&words)),
         Mark::Read => ("·", DIM, Content::Path(&words)),
+        Mark::Call => ("→", BLUE, Content::Words(&words)),
+        Mark::Done => ("■", MAGENTA, Content::Words(&words)),
         Mark::Error => ("✗", RED, Content::Words(&words)),
         Mark::Compact => ("≡", BLUE, Content::Words(&words)),
         Mark::Wait => ("?", YELLOW, Content::Labelled(&label, &words)),

@@ -8,6 +8,7 @@ pub mod feed;
 mod labels;
 mod lines;
 pub mod notes;
+mod place;
 mod printer;
 mod redis;
 mod screen;
@@ -95,9 +96,14 @@ fn span(duration: Duration) -> String {
     }
 }
 
-/// The last 8 characters: ids that sort by time share their first.
+/// The first 8 characters, as agents show them, or the last 8 of an id that begins with a time.
 fn short_id(session: &str) -> &str {
-    &session[session.char_indices().rev().nth(7).map_or(0, |(at, _)| at)..]
+    let is_uuid_7 = session.get(13..15) == Some("-7") && session.get(8..9) == Some("-");
+    if is_uuid_7 || session.starts_with("ses_") {
+        &session[session.char_indices().rev().nth(7).map_or(0, |(at, _)| at)..]
+    } else {
+        &session[..session.char_indices().nth(8).map_or(session.len(), |(at, _)| at)]
+    }
 }
 
 /// `1 log`, `2,048 logs`.

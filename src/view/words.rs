@@ -1,16 +1,20 @@
 //! What events, calls and waits are called. No other folder has words for them.
 
-use super::thousands;
+use super::{place, span, thousands};
 use crate::base::paths;
 use crate::model::event::What;
 use crate::model::fact::{Action, Call, Change, FailedPart, WaitingFor};
 use std::borrow::Cow;
 use std::sync::Arc;
 
+/// Of a patch's files.
+const MOST_NAMES: usize = 3;
+
 /// The `text` of the event's line in the feed, as JSON has it.
 pub fn of_event(what: &What) -> Cow<'_, str> {
     match what {
         What::CommandStart(call) | What::CommandEnd { call, .. } => of_call(call),
+        What::ToolStart(call) => of_reach(call).unwrap_or_default(),
         What::FileChange(change) => change.path.as_str().into(),
         What::FileRead(path) => path.into(),
         What::ToolEnd { call, failure: Some(part), .. } => match part {
@@ -26,6 +30,9 @@ pub fn of_event(what: &What) -> Cow<'_, str> {
         What::ApiError { http_status: Some(status) } => format!("api error {status}").into(),
         What::ApiError { .. } => "api error".into(),
         What::TurnEnd { at_limit: true, .. } => "max turns reached".into(),
+        What::TurnEnd { is_done: true, .. } => "done".into(),
+        What::StateChange { probably_done: true, .. } => "probably done".into(),
+        What::AgentDisconnected => "agent died".into(),
         What::Compact { tokens_dropped: Some(count) } => {
             format!("compacted, {} tokens dropped", thousands(*count)).into()
         }
@@ -34,6 +41,34 @@ pub fn of_event(what: &What) -> Cow<'_, str> {
     }
 }
 
+/// As `of_event`, for a person. Scripts match on the JSON, so only this may say more.
+pub fn of_event_as_text(what: &What) -> Cow<'_, str> {
+    let fuller = match what {
+        What::ToolEnd { failure: Some(FailedPart::Described(call)), .. } => of_reach(call),
+        What::ToolEnd { call, failure: Some(FailedPart::Call | FailedPart::AlreadyReported), .. } => {
+            of_reach(call)
+        }
+        What::TurnEnd { is_done: true, duration, .. } => Some(format!("done in {}", span(*duration)).into()),
+        _ => None,
+    };
+    fuller.unwrap_or_else(|| of_event(what))
+}
+
+/// The text of the call's `→` line, if it has one.
+fn of_reach(call: &Call) -> Option<Cow<'_, str>> {
+    let verb = match call.action {
+        Action::Fetch(_) => "fetch",
+        Action::WebSearch => "search the web",
+        Action::Mcp { .. } => "mcp",
+        Action::Delegate(_) => "subagent",
+        Action::Skill(_) => "skill",
+        Action::Other => &call.tool,
+        _ => return None,
+    };
+    Some(call.target().map_or(verb.into(), |target| [verb, " ", target].concat().into()))
+}
+
+/// A call as JSON names it.
 pub fn of_call(call: &Call) -> Cow<'_, str> {
     match &call.action {
         Action::Command { text, .. } => text.into(),
@@ -42,6 +77,23 @@ pub fn of_call(call: &Call) -> Cow<'_, str> {
         Action::Patch(changes) if !changes.is_empty() => format!("patch {}", names(changes)).into(),
         Action::Mcp { name, is_label: true } => format!("mcp {name}").into(),
         _ => call.tool.as_str().into(),
+    }
+}
+
+/// A call for a person: as its `→` line names it, and a file outside the project in full.
+pub fn of_call_as_text<'a>(call: &'a Call, project: &str) -> Cow<'a, str> {
+    let is_outside = |path: &str| place::inside(project, path).is_none();
+    let name = |path: &'a str| if is_outside(path) { path } else { paths::base_name(path) };
+    match &call.action {
+        Action::Read(path) => format!("read {}", name(path)).into(),
+        Action::Edit(change) => format!("edit {}", name(&change.path)).into(),
+        Action::Patch(changes) if !changes.is_empty() => {
+            let mut files: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
+            files.sort_by_key(|path| !is_outside(path));
+            let names: Vec<&str> = files.into_iter().take(MOST_NAMES).map(name).collect();
+            format!("patch {}", names.join(", ")).into()
+        }
+        _ => of_reach(call).unwrap_or_else(|| of_call(call)),
     }
 }
 
@@ -65,7 +117,20 @@ pub fn wait_subject(what: Option<WaitingFor>, calls: &[Arc<Call>]) -> String {
     if what.is_none_or(|what| what == WaitingFor::Approval) { of_calls(calls) } else { String::new() }
 }
 
-/// The first three base names.
+/// As `wait_subject`, for a person. With no wait, it names the calls that are running.
+pub fn wait_subject_as_text(what: Option<WaitingFor>, calls: &[Arc<Call>], project: &str) -> String {
+    if what.is_some_and(|what| what != WaitingFor::Approval) {
+        return String::new();
+    }
+    calls.iter().map(|call| of_call_as_text(call, project)).collect::<Vec<_>>().join("; ")
+}
+
+/// The first base names.
 fn names(changes: &[Change]) -> String {
-    changes.iter().take(3).map(|change| paths::base_name(&change.path)).collect::<Vec<_>>().join(", ")
+    changes
+        .iter()
+        .take(MOST_NAMES)
+        .map(|change| paths::base_name(&change.path))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
