@@ -1,12 +1,14 @@
 //! Copilot CLI: one log for a session and its subagents, with approvals, and commands that end after their call.
 
-use super::tools::{Tool, Tools, new_call};
-use super::{Agent, Decoder, Facts, id, key, last_line, path, record_key, stem, tokens_dropped, unknown};
+use super::tools::{Tool, Tools, mcp_call, new_call};
+use super::{
+    Agent, Decoder, Facts, id, key, last_line, name, path, record_key, stem, tokens, tokens_dropped, unknown,
+};
 use crate::base::hash::Key;
 use crate::base::recent::Recent;
-use crate::json::{Kept, Text, Value};
+use crate::json::{Text, Value};
 use crate::logs::{Layout, Role};
-use crate::model::fact::{Action, Change, ChangeKind, End, Fact, Status, Subagent};
+use crate::model::fact::{Action, Change, ChangeKind, End, Fact, Settings, Status, Subagent, Usage};
 use crate::model::pid_file::PidFile;
 use std::path::Path;
 
@@ -16,9 +18,7 @@ pub const AGENT: Agent = Agent {
         folders: &[".copilot/session-state"],
         variables: &[("COPILOT_HOME", &["session-state"])],
         skips: |_, name| matches!(name, "checkpoints" | "files" | "research" | "rewind-snapshots"),
-        role: |_, name| {
-            (name == "events.jsonl").then_some(Role::Log).or(lock_pid(name).map(|_| Role::PidFile))
-        },
+        role,
     },
     help: "only Copilot CLI",
     decoder,
@@ -31,7 +31,7 @@ const RECORDS: &[&str] = &[
     "tool.execution_complete", "user.message", "tool.user_requested", "permission.requested",
     "permission.completed", "system.notification", "abort", "subagent.started", "subagent.completed",
     "subagent.failed", "session.start", "session.resume", "session.context_changed", "session.error",
-    "session.compaction_complete", "session.shutdown",
+    "session.compaction_complete", "session.shutdown", "session.task_complete", "session.usage_record",
 ];
 
 /// How the other types start. None is an action, and none is looked into.
@@ -63,6 +63,14 @@ const TOOLS: Tools = &[
     ]),
 ];
 
+fn role(folder: &Path, name: &str) -> Option<Role> {
+    match name {
+        "events.jsonl" => Some(Role::Log),
+        _ if name.ends_with(".jsonl") && folder.ends_with("session-state") => Some(Role::OldLog),
+        _ => lock_pid(name).map(|_| Role::PidFile),
+    }
+}
+
 fn lock_pid(name: &str) -> Option<u32> {
     name.strip_prefix("inuse.")?.strip_suffix(".lock")?.parse().ok()
 }
@@ -86,6 +94,8 @@ enum Open {
     Stop(Key),
     /// The envelope says more than the result does.
     Patch,
+    /// A subagent that works on after its call has returned.
+    Background,
     Refused,
 }
 
@@ -109,7 +119,13 @@ impl Decoder for Copilot {
             return facts.extend((!is_known).then(|| unknown(name)));
         };
         facts.push(Fact::Record { at: at.text().time(), key: record_key(own_id) });
-        let parent_call = if kind == "subagent.started" { "toolCallId" } else { "parentToolCallId" };
+        // Early versions give a subagent no id, and mark its records only by the call that started it.
+        let agent = match kind {
+            _ if agent.exists() => agent,
+            "subagent.completed" | "subagent.failed" => data.get("toolCallId"),
+            _ => data.get("parentToolCallId"),
+        };
+        let parent_call = if kind.starts_with("subagent.") { "toolCallId" } else { "parentToolCallId" };
         self.switch_to(agent, || id(data.get(parent_call)), facts);
         let actor = agent.text().key();
         match kind {
@@ -129,12 +145,19 @@ impl Decoder for Copilot {
             "assistant.turn_end" => {
                 facts.extend(self.answered.take(actor).map(|()| Fact::TurnEnded(Status::Ok, None)))
             }
+            "session.task_complete" if !data.get("success").is_false() => self.answered.put(actor, ()),
+            "session.usage_record" if facts.details => usage(data.get("usage"), facts),
             "tool.execution_start" => self.call(data, facts),
             "tool.execution_complete" => self.result(data, facts),
             "user.message" => {
-                let [source, automatic] = data.fields(["source", "isAutopilotContinuation"]);
+                let [source, automatic, mode, content] =
+                    data.fields(["source", "isAutopilotContinuation", "agentMode", "content"]);
+                let is_nudge =
+                    automatic.is_true() || mode.text().is("autopilot") && content.text().is_empty();
                 facts.push(Fact::TurnBegan);
-                facts.extend((!source.exists() && !automatic.is_true()).then_some(Fact::Typed));
+                if !source.exists() && !is_nudge {
+                    facts.push(Fact::Typed);
+                }
             }
             "tool.user_requested" => facts.push(Fact::Typed),
             "permission.requested" => {
@@ -143,12 +166,14 @@ impl Decoder for Copilot {
             "permission.completed" => self.decision(data, facts),
             "system.notification" => {
                 let [shell, code] = data.get("kind").fields(["shellId", "exitCode"]);
-                shell_ended(shell.text().key(), code.int().map(End::exited).unwrap_or_default(), facts);
+                task_ended(shell.text().key(), code.int().map(End::exited).unwrap_or_default(), facts);
             }
             "abort" => self.abort(facts),
             "subagent.completed" | "subagent.failed" if agent.exists() => {
                 self.subagents.take(actor);
                 facts.push(Fact::TurnEnded(Status::Ok, None));
+                let status = if kind == "subagent.failed" { Status::Error } else { Status::Ok };
+                task_ended(data.get("toolCallId").text().key(), End::new(status), facts);
             }
             "session.shutdown" => {
                 self.has_shut_down = true;
@@ -158,6 +183,7 @@ impl Decoder for Copilot {
                 // A process that was killed left its turn open.
                 if !std::mem::take(&mut self.has_shut_down) && !data.get("sessionWasActive").is_true() {
                     self.abort(facts);
+                    facts.push(Fact::Started);
                 }
                 locate(data, facts);
             }
@@ -209,18 +235,20 @@ impl Copilot {
     }
 
     fn call(&mut self, data: Value, facts: &mut Facts) {
-        let [call, name, arguments, server] =
-            data.fields(["toolCallId", "toolName", "arguments", "mcpServerName"]);
-        // An MCP server's tools have no prefix, and are no news to `doctor`.
-        let (call, tool) = new_call(TOOLS, [call, name, arguments], facts);
-        if tool.is_none() && server.exists() {
-            facts.list.pop_if(|fact| matches!(fact, Fact::Unknown(..)));
+        let [call, name, arguments, server, tool] =
+            data.fields(["toolCallId", "toolName", "arguments", "mcpServerName", "mcpToolName"]);
+        if server.exists() {
+            return facts.push(Fact::CallBegan(mcp_call(call, name, [server.text(), tool.or(name).text()])));
         }
+        let (call, tool) = new_call(TOOLS, [call, name, arguments], facts);
         let shell = || arguments.get("shellId").text().key();
         match (tool, &call.action) {
             (Some(Tool::Command), _) => self.open.put(call.key, Open::Command),
             (Some(Tool::Poll), _) => self.open.put(call.key, Open::Poll(shell())),
             (Some(Tool::Stop), _) => self.open.put(call.key, Open::Stop(shell())),
+            (Some(Tool::Subagent(_)), _) if arguments.get("mode").text().is("background") => {
+                self.open.put(call.key, Open::Background)
+            }
             (_, Action::Patch(changes)) if !changes.is_empty() => self.open.put(call.key, Open::Patch),
             _ => {}
         }
@@ -247,14 +275,15 @@ impl Copilot {
                 None => exited().unwrap_or(End::new(Status::Ok)),
             },
             Some(Open::Poll(shell)) => {
-                exited().into_iter().for_each(|end| shell_ended(shell, end, facts));
+                exited().into_iter().for_each(|end| task_ended(shell, end, facts));
                 End::new(Status::Ok)
             }
             Some(Open::Stop(shell)) => {
                 // The agent stopped it on purpose, which is no failure.
-                shell_ended(shell, End::default(), facts);
+                task_ended(shell, End::default(), facts);
                 End::new(Status::Ok)
             }
+            Some(Open::Background) => End::running_as(call),
             Some(Open::Patch) => End::new(Status::Ok),
             None => execution.get("exitCode").int().map_or_else(|| edited(data), End::exited),
         };
@@ -262,14 +291,31 @@ impl Copilot {
     }
 }
 
-fn shell_ended(shell: Key, end: End, facts: &mut Facts) {
-    facts.push(Fact::TaskEnded { task: shell, early_as: None, end });
+fn task_ended(task: Key, end: End, facts: &mut Facts) {
+    facts.push(Fact::TaskEnded { task, early_as: None, end });
 }
 
 fn locate(data: Value, facts: &mut Facts) {
     let [context, version] = data.fields(["context", "copilotVersion"]);
     facts.extend(path(context.or(data).get("cwd")).map(Fact::Directory));
-    facts.extend(version.text().keep(Kept::Name).map(Fact::Version));
+    facts.extend(name(version).map(Fact::Version));
+    if facts.details {
+        facts.push(Fact::Settings(Settings { branch: name(context.or(data).get("branch")), mode: None }));
+    }
+}
+
+fn usage(usage: Value, facts: &mut Facts) {
+    let [model, window, purpose] = usage.fields(["model", "maxPromptTokens", "interactionType"]);
+    let [prompt, cache_read, cache_write, output] =
+        usage.fields(["inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens"]).map(tokens);
+    let input = (prompt - cache_read - cache_write).max(0);
+    let usage = Usage { model: name(model).unwrap_or_default(), input, cache_read, cache_write, output };
+    // A request on the side, such as a compaction, says nothing of the conversation's context.
+    if purpose.exists() && !purpose.text().is("conversation-agent") {
+        return facts.push(Fact::Used(Box::new(usage)));
+    }
+    facts.extend(window.int().map(Fact::ContextWindow));
+    facts.used(usage, prompt);
 }
 
 /// The shell's id, if a result's last line says that its command goes on.

@@ -1,13 +1,15 @@
 //! Gemini CLI: messages that are appended again as their calls go on, and history copied under new ids.
 
-use super::tools::{Tool, Tools, new_call};
-use super::{Agent, Companion, Decoder, Facts, http_status, id, path, record_key, stem, text_of, unknown};
+use super::tools::{Tool, Tools, mcp_call, new_call};
+use super::{
+    Agent, Companion, Decoder, Facts, http_status, id, name, path, record_key, stem, text_of, tokens, unknown,
+};
 use crate::base::hash::Key;
 use crate::base::recent::Recent;
 use crate::base::time::Time;
 use crate::json::{Kept, Text, Value};
 use crate::logs::{Layout, Role};
-use crate::model::fact::{Change, ChangeKind, End, Fact, Status, Subagent, Unknown};
+use crate::model::fact::{Call, Change, ChangeKind, End, Fact, Status, Subagent, Unknown, Usage};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -18,7 +20,7 @@ pub const AGENT: Agent = Agent {
         folders: &[".gemini/tmp", ".cache/.gemini/tmp"],
         variables: &[("GEMINI_CLI_HOME", &[".gemini/tmp"])],
         skips: |_, name| name == "tool-outputs",
-        role: |folder, name| (name.ends_with(".jsonl") && chats(folder).is_some()).then_some(Role::Log),
+        role,
     },
     help: "only Gemini CLI",
     decoder,
@@ -55,6 +57,14 @@ fn chats(folder: &Path) -> Option<&Path> {
     folder.ancestors().take(2).find(|folder| folder.ends_with("chats"))
 }
 
+fn role(folder: &Path, name: &str) -> Option<Role> {
+    match name.rsplit_once('.')? {
+        (_, "jsonl") => chats(folder).map(|_| Role::Log),
+        (stem, "json") if stem.starts_with("session-") => chats(folder).map(|_| Role::OldLog),
+        _ => None,
+    }
+}
+
 fn decoder(log: &Path, facts: &mut Facts) -> Box<dyn Decoder> {
     let parent = log.parent().filter(|&folder| chats(folder).is_some_and(|chats| chats != folder));
     facts.push(Fact::Actor(parent.map(|_| Subagent { id: stem(log), ..Subagent::default() })));
@@ -82,6 +92,8 @@ struct Gemini {
     responded: Option<Time>,
     is_cancelled: bool,
     messages: Recent<()>,
+    /// The messages whose tokens have been counted.
+    counted: Recent<()>,
     /// Whether each call has ended.
     calls: Recent<bool>,
 }
@@ -173,6 +185,14 @@ impl Gemini {
                 facts.push(if self.reply.is_some() { Fact::Replied } else { Fact::Working });
             }
         }
+        if facts.details
+            && let Some(usage) = usage(record)
+            && self.counted.get(key).is_none()
+        {
+            self.counted.put(key, ());
+            let prompt = usage.input + usage.cache_read;
+            facts.used(usage, prompt);
+        }
         calls.items().for_each(|call| self.call(call, place, facts));
     }
 
@@ -182,8 +202,7 @@ impl Gemini {
         let status = status.text().among(&["success", "error", "cancelled"]);
         let had_ended = self.calls.take(&call_id);
         self.calls.put(&call_id, had_ended == Some(true) || status.is_some());
-        let mut unseen =
-            had_ended.is_none().then(|| new_call(TOOLS, call.fields(["id", "name", "args"]), facts).0);
+        let mut unseen = had_ended.is_none().then(|| request(call, facts));
         // Some versions log a call only when it is over, which may be after its turn.
         if let Some(call) = unseen.take_if(|_| !self.is_cancelled || status.is_none()) {
             self.reply = None;
@@ -209,6 +228,24 @@ impl Gemini {
     }
 }
 
+fn usage(record: Value) -> Option<Usage> {
+    let [model, counts] = record.fields(["model", "tokens"]);
+    let [prompt, cache_read, output, thoughts] =
+        counts.fields(["input", "cached", "output", "thoughts"]).map(tokens);
+    let (model, input) =
+        (counts.exists().then(|| name(model).unwrap_or_default())?, (prompt - cache_read).max(0));
+    Some(Usage { model, input, cache_read, cache_write: 0, output: output + thoughts })
+}
+
+/// Only the name that it shows parts an MCP tool from its server, as in `lookup (docs MCP Server)`.
+fn request(call: Value, facts: &mut Facts) -> Call {
+    let [call, name, arguments, shown] = call.fields(["id", "name", "args", "displayName"]);
+    match shown.text().split(" MCP Server)").and_then(|(names, _)| names.split(" (")) {
+        Some((tool, server)) => mcp_call(call, name, [server, tool]),
+        None => new_call(TOOLS, [call, name, arguments], facts).0,
+    }
+}
+
 fn outcome(call: Value, name: Text, status: &str) -> End {
     let [result, display] = call.fields(["result", "resultDisplay"]);
     let [output, error] = result.first().get("functionResponse").get("response").fields(["output", "error"]);
@@ -227,6 +264,7 @@ fn outcome(call: Value, name: Text, status: &str) -> End {
         }
         _ if !name.is("run_shell_command") => End::new(Status::Ok),
         // A command is a success whatever became of it.
+        _ if head.starts_with("Command injection detected") => End::new(Status::Denied),
         _ if head.starts_with("Command moved to background") => End::running(),
         _ if head.starts_with("Command was cancelled by user") => End::new(Status::Interrupted),
         _ if head.starts_with("Command was automatically cancelled") => End::new(Status::Error),

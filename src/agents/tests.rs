@@ -187,7 +187,7 @@ fn copilot_calls_end_wherever_their_outcome_is_logged() {
                 &record("session.context_changed", ""),
                 &record("session.resume", ""),
             ],
-            "",
+            ", turn interrupted",
         ),
         (&[&record("session.compaction_complete", "'success':false")], ""),
         (

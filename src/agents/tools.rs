@@ -1,8 +1,8 @@
 //! What a tool does. Each agent has one table from its tools' names to these kinds.
 
 use super::{Facts, id, name, patch, path, tool_name};
-use crate::json::{Kept, Value};
-use crate::model::fact::{Action, Call, Fact, Unknown, WaitingFor};
+use crate::json::{Kept, Text, Value};
+use crate::model::fact::{Action, Call, Fact, Unknown, Usage, WaitingFor};
 
 /// A string is the name of the argument that says what the call is about.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,4 +74,20 @@ fn action_of(tool: Tool, arguments: Value, facts: &Facts) -> Option<Action> {
         Tool::Plan => Action::Ask(WaitingFor::Approval),
         Tool::Script | Tool::Poll | Tool::Stop | Tool::Bookkeeping => Action::Bookkeeping,
     })
+}
+
+/// A call that the log says goes to an MCP server, where its name alone does not.
+pub fn mcp_call(call: Value, named: Value, [server, tool]: [Text; 2]) -> Call {
+    let name =
+        server.keep(Kept::Name).zip(tool.keep(Kept::Name)).map(|(server, tool)| format!("{server}/{tool}"));
+    let action = name.map_or(Action::Other, |name| Action::Mcp { name, is_label: false });
+    Call::new(id(call).unwrap_or_default(), tool_name(named), action)
+}
+
+impl Facts {
+    /// A response of the model, whose whole prompt had so many tokens.
+    pub(super) fn used(&mut self, usage: Usage, prompt: i64) {
+        self.push(Fact::Context { model: usage.model.clone(), tokens: prompt });
+        self.push(Fact::Used(Box::new(usage)));
+    }
 }

@@ -58,9 +58,11 @@ pub enum Fact {
     Compacted {
         tokens_dropped: Option<i64>,
     },
+    /// The agent is seen to be at its prompt. A turn that is still open ends as interrupted.
+    AtPrompt,
     /// The agent's process began again. What the last one left in the background is over.
     Started,
-    /// The agent exited in good order. A turn that is still open ends as interrupted.
+    /// The agent exited in good order, which implies `AtPrompt`.
     Exited,
     /// The tokens of one response, or what has been added to them since it was last logged.
     Used(Box<Usage>),

@@ -201,7 +201,8 @@ impl Calls {
 
     fn take_result(&mut self, begun: Begun, mut end: End, record: &RecordContext, events: &mut Events) {
         let call = begun.call.clone();
-        if matches!(call.action, Action::Delegate(_)) {
+        let may_start_subagent = matches!(call.action, Action::Delegate(_) | Action::Skill(_));
+        if may_start_subagent {
             self.background_subagents.take(begun.id);
             if end.still_running && !begun.is_copy {
                 self.background_subagents.put(begun.id, ());
@@ -217,9 +218,7 @@ impl Calls {
             end.failed_part = FailedPart::AlreadyReported;
         }
         // A call that succeeds at once may only have launched its subagents.
-        if matches!(call.action, Action::Delegate(_))
-            && (begun.in_background || end.status != Some(Status::Ok))
-        {
+        if may_start_subagent && (begun.in_background || end.status != Some(Status::Ok)) {
             for key in [Some(begun.id), self.links.take(begun.id)].into_iter().flatten() {
                 self.dismissed.truncate(DISMISSED_KEPT - 1);
                 self.dismissed.insert(0, (key, record.at));

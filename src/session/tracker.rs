@@ -131,7 +131,12 @@ impl Tracker {
             Fact::RepliesSettle(within) => self.replies_settle = within,
             Fact::KeepsPidFile => self.keeps_pid_file = true,
             Fact::Started => self.calls.disown_background(),
-            Fact::Exited => self.exit(events),
+            Fact::AtPrompt => self.interrupt(events),
+            Fact::Exited => {
+                self.exited = true;
+                self.calls.disown_background();
+                self.interrupt(events);
+            }
             Fact::Used(usage) => self.emit(What::Usage(usage), events),
             Fact::Context { .. } | Fact::ContextWindow(_) | Fact::Settings(_)
                 if self.actor().origin.subagent.is_some() => {}
@@ -158,9 +163,8 @@ impl Tracker {
         }
     }
 
-    fn exit(&mut self, events: &mut Events) {
-        self.exited = true;
-        self.calls.disown_background();
+    /// Its open calls get no end, since the log does not say what became of them.
+    fn interrupt(&mut self, events: &mut Events) {
         let is_open = |actor: &Actor| actor.origin.subagent.is_none() && actor.stance().0 == Turn::Open;
         if self.actors.iter().any(is_open) {
             self.switch_to(None);

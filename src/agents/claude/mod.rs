@@ -1,5 +1,7 @@
-//! Claude Code: its files, and the records that are not about a tool.
+//! Claude Code: the records that are not about a tool.
 
+mod details;
+mod files;
 mod pid_file;
 #[cfg(test)]
 mod tests;
@@ -13,23 +15,12 @@ use crate::base::hash::Key;
 use crate::base::paths;
 use crate::base::recent::Recent;
 use crate::json::{Kept, Text, Value};
-use crate::logs::{Layout, Role};
 use crate::model::fact::{Fact, Status, Subagent};
+use files::is_named;
 use std::path::{Path, PathBuf};
 
 pub const AGENT: Agent = Agent {
-    layout: Layout {
-        agent: "claude",
-        folders: &[
-            ".claude/projects",
-            ".claude/sessions",
-            ".config/claude/projects",
-            ".config/claude/sessions",
-        ],
-        variables: &[("CLAUDE_CONFIG_DIR", &["projects", "sessions"])],
-        skips: |_, name| matches!(name, "tool-results" | "model-calls"),
-        role,
-    },
+    layout: files::LAYOUT,
     help: "only Claude Code; agents' flags add up",
     decoder,
     pid_file: pid_file::read,
@@ -41,25 +32,15 @@ const RECORDS: &[&str] =
 /// Of these, only the type and the time are read.
 #[rustfmt::skip]
 const QUIET_RECORDS: &[&str] = &[
-    "agent-name", "ai-title", "api-request", "api-request-blob", "api-request-route", "api-request-shape",
-    "atis-latch", "bridge-session", "custom-title", "declined-call", "file-history-delta", "file-history-snapshot",
-    "frame-link", "last-prompt", "mode", "permission-mode", "pr-link", "progress", "queue-operation", "relocated",
-    "summary", "tools-used", "worktree-state",
+    "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-route",
+    "api-request-shape", "atis-latch", "attribution-snapshot", "bridge-session", "content-replacement",
+    "custom-title", "declined-call", "file-history-delta", "file-history-snapshot", "frame-link", "last-prompt",
+    "mode", "permission-mode", "pr-link", "progress", "queue-operation", "relocated", "summary", "tag",
+    "tools-used", "worktree-state",
 ];
 
-fn role(folder: &Path, name: &str) -> Option<Role> {
-    match name.rsplit_once('.')? {
-        ("journal", _) => None,
-        (_, "jsonl") if !is_named(folder, "sessions") => Some(Role::Log),
-        (pid, "json") if is_named(folder, "sessions") && pid.parse::<u32>().is_ok() => Some(Role::PidFile),
-        _ => None,
-    }
-}
-
-/// As `Path::ends_with`, which is slow for the many paths that do not.
-fn is_named(folder: &Path, name: &str) -> bool {
-    folder.as_os_str().as_encoded_bytes().ends_with(name.as_bytes()) && folder.ends_with(name)
-}
+/// How a message from another agent starts. Nothing else marks it.
+const FROM_TEAMMATES: &[&str] = &["<teammate-message", "Another Claude session sent a message"];
 
 fn decoder(log: &Path, facts: &mut Facts) -> Box<dyn Decoder> {
     let name = stem(log);
@@ -92,10 +73,9 @@ struct Claude {
     /// Subagents that write into the main log, by their last record.
     chains: Recent<String>,
     in_sidechain: bool,
-    /// A person's prompt is the last record. Esc before any reply leaves no record.
-    is_unanswered: bool,
     cwd: Repeated,
     version: Repeated,
+    details: details::Details,
 }
 
 impl Decoder for Claude {
@@ -130,6 +110,12 @@ impl Decoder for Claude {
         if is_action || known == Some("attachment") && (self.cwd.0.is_none() || sidechain.is_true()) {
             self.identify(record, uuid, sidechain, facts);
         }
+        if is_action && facts.details && !sidechain.is_true() {
+            self.details.settings(record, facts);
+        }
+        if known == Some("assistant") && facts.details {
+            self.details.usage(message, facts);
+        }
         let [content] = message.hot_fields(["content"]);
         match known {
             Some("assistant") => self.assistant(record, message, content, facts),
@@ -138,14 +124,10 @@ impl Decoder for Claude {
             Some("attachment") => facts.extend(attached.map(|_| Fact::LimitReached)),
             Some("system") => system(record, facts),
             Some("call-started") => {
-                self.is_unanswered = false;
                 facts.push(Fact::Record { at, key: Some(0) });
                 facts.extend(key(record.get("toolUseId")).map(Fact::Approved));
             }
-            Some("cost-state") => {
-                facts.extend(std::mem::take(&mut self.is_unanswered).then_some(Fact::Withdrawn));
-                facts.push(Fact::Exited);
-            }
+            Some("cost-state") => facts.push(Fact::Exited),
             Some("fork-context-ref") => self.awaits_copied_call = true,
             _ if kind.text().among(QUIET_RECORDS).is_some() => {}
             _ => facts.push(unknown(kind)),
@@ -215,7 +197,6 @@ impl Claude {
     }
 
     fn assistant(&mut self, record: Value, message: Value, content: Value, facts: &mut Facts) {
-        self.is_unanswered = false;
         let mut replied = true;
         for block in content.items() {
             let [name] = block.hot_fields(["type"]);
@@ -224,7 +205,7 @@ impl Claude {
             match kind {
                 Some("tool_use") => {
                     let call = tools::call(block, facts);
-                    if call.path().is_some_and(|path| !paths::is_absolute(path)) {
+                    if call.command().is_some() || call.path().is_some_and(|path| !paths::is_absolute(path)) {
                         self.locate(record, facts);
                     }
                     facts.push(Fact::CallBegan(call));
@@ -240,23 +221,20 @@ impl Claude {
         if !replied {
             return;
         }
-        facts.push(
-            match message.get("stop_reason").text().among(&[
-                "tool_use",
-                "end_turn",
-                "stop_sequence",
-                "refusal",
-            ]) {
-                // Also after an API error: a cut stream that had delivered a call does not end the turn.
-                Some("tool_use") => Fact::Working,
-                _ if record.get("isApiErrorMessage").is_true() => {
-                    let quoted = || text_of(content).after("API Error: ")?.int();
-                    Fact::ApiFailed(record.get("apiErrorStatus").int().or_else(quoted))
-                }
-                Some(_) => Fact::TurnEnded(Status::Ok, None),
-                None => Fact::Replied,
-            },
-        );
+        let stop =
+            message.get("stop_reason").text().among(&["tool_use", "end_turn", "stop_sequence", "refusal"]);
+        facts.push(match stop {
+            // Also after an API error: a cut stream that had delivered a call does not end the turn.
+            Some("tool_use") => Fact::Working,
+            _ if record.get("isApiErrorMessage").is_true() => {
+                let quoted = || text_of(content).after("API Error: ")?.int();
+                Fact::ApiFailed(record.get("apiErrorStatus").int().or_else(quoted))
+            }
+            // It is tried again.
+            Some("refusal") => Fact::Working,
+            Some(_) => Fact::TurnEnded(Status::Ok, None),
+            None => Fact::Replied,
+        });
     }
 
     fn user(&mut self, record: Value, content: Value, facts: &mut Facts) {
@@ -288,8 +266,9 @@ impl Claude {
             facts.push(Fact::TurnEnded(Status::Interrupted, None));
         } else if meta.is_true() || summary.is_true() {
             // Put there by Claude Code itself.
+        } else if text.starts_with_any(FROM_TEAMMATES) && !by_person {
+            facts.push(Fact::TurnBegan);
         } else if by_person {
-            self.is_unanswered = true;
             facts.extend([Fact::TurnBegan, Fact::Typed]);
         } else if origin.exists() {
             facts.push(Fact::TurnBegan);
@@ -308,7 +287,7 @@ impl Claude {
         let by_person = !meta.is_true() && (!origin.exists() || origin.get("kind").text().is("human"));
         if text_of(prompt).starts_with("<task-notification") {
             tools::notifications(text_of(prompt), facts);
-        } else if by_person && mode.text().is("prompt") {
+        } else if by_person && mode.text().is("prompt") && !text_of(prompt).starts_with_any(FROM_TEAMMATES) {
             facts.push(Fact::Typed);
         }
     }
@@ -318,7 +297,11 @@ fn system(record: Value, facts: &mut Facts) {
     match record.get("subtype").text().among(&["turn_duration", "compact_boundary", "local_command"]) {
         Some("turn_duration") => facts.push(Fact::TurnEnded(Status::Ok, None)),
         Some("compact_boundary") => {
-            let [before, after] = record.get("compactMetadata").fields(["preTokens", "postTokens"]);
+            let [trigger, before, after] =
+                record.get("compactMetadata").fields(["trigger", "preTokens", "postTokens"]);
+            if trigger.text().is("manual") {
+                facts.push(Fact::AtPrompt);
+            }
             facts.push(Fact::Compacted { tokens_dropped: tokens_dropped(before, after) });
         }
         Some(_) if record.get("content").text().starts_with("<command-") => facts.push(Fact::Typed),

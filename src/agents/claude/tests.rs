@@ -17,14 +17,29 @@ fn notice(tags: &str) -> String {
 }
 
 #[test]
-fn a_turn_that_got_no_reply_is_open_only_if_one_may_be_due() {
+fn a_turn_is_open_only_while_a_reply_may_be_due() {
     let (exit, killed) = ("{'type':'cost-state'}", notice("<status>killed</status>"));
     let cases: [(&[&str], &str); _] = [
         (&[PROMPT], "Open"),
         (&[PROMPT, exit, exit], "Over(Interrupted)"),
-        (&["{@,'type':'user','promptSource':'sdk','message':{'content':'go'}}", exit], "Open"),
-        (&[PROMPT, "{'type':'call-started','toolUseId':'t'}", exit], "Open"),
-        (&[PROMPT, &call("Bash", ""), exit], "Open"),
+        (&["{@,'type':'user','promptSource':'sdk','message':{'content':'go'}}", exit], "Over(Interrupted)"),
+        (&[PROMPT, "{'type':'call-started','toolUseId':'t'}", exit], "Over(Interrupted)"),
+        (&[PROMPT, &call("Bash", ""), exit], "Over(Interrupted)"),
+        (
+            &[
+                PROMPT,
+                "{@,'type':'system','subtype':'compact_boundary','compactMetadata':{'trigger':'auto'}}",
+            ],
+            "Open",
+        ),
+        (
+            &[
+                PROMPT,
+                "{@,'type':'system','subtype':'compact_boundary','compactMetadata':{'trigger':'manual'}}",
+            ],
+            "Over(Interrupted)",
+        ),
+        (&[PROMPT, &REPLY.replace("end_turn", "refusal")], "Open"),
         (&[PROMPT, REPLY, &killed, &killed], "Over(Ok)"),
         (&[PROMPT, REPLY, &killed, &call("Bash", "")], "Open"),
     ];
@@ -127,4 +142,40 @@ fn blocks_under_new_names_are_counted_and_are_no_prompt() {
     let unknown = read(&AGENT, "s.jsonl", &records).1.tracker.census.unknown;
     assert_eq!(unknown.keys().map(|(_, name)| name).collect::<Vec<_>>(), ["reply", "tool_call"]);
     assert_eq!(story(&AGENT, "s.jsonl", &records), "typed");
+}
+
+#[test]
+fn only_a_person_types_and_only_what_did_not_run_is_denied() {
+    let said = |text: &str| format!("{{@,'type':'user','message':{{'content':'{text}'}}}}");
+    let failed = |fields: &str| {
+        format!(
+            "{{@,'type':'user',{fields},'message':{{'content':[{{'type':'tool_result','tool_use_id':'t','is_error':true}}]}}}}"
+        )
+    };
+    let make = call("Bash", "'command':'make'");
+    let cases: [(&[&str], &str); _] = [
+        (&[&said("<teammate-message teammate_id=a>"), REPLY], "turn, turn ok"),
+        (&[&said("Another Claude session sent a message:"), REPLY], "turn, turn ok"),
+        (&[&make, &failed("'toolDenialKind':'user-rejected'")], "turn, $ make, make: denied"),
+        (
+            &[&make, &failed("'toolDenialKind':'interrupted','toolCallEnded':'end_unknown'")],
+            "turn, $ make, make: interrupted",
+        ),
+        (&[&make, "{'type':'cost-state'}"], "turn, $ make, turn interrupted"),
+    ];
+    for (records, wanted) in cases {
+        assert_eq!(story(&AGENT, "s.jsonl", records), wanted, "{records:?}");
+    }
+}
+
+#[test]
+fn of_coworks_files_only_the_logs_are_looked_at() {
+    let session = std::path::Path::new("Claude/local-agent-mode-sessions/o/a/local_1");
+    let has_role = |folder: &str, name| (AGENT.layout.role)(&session.join(folder), name).is_some();
+    assert!(has_role(".claude/projects/p", "s.jsonl") && !has_role("", "audit.jsonl"));
+    let skips = [("", "outputs"), ("", ".claude"), (".claude", "sessions"), (".claude", "projects")];
+    assert_eq!(
+        skips.map(|(parent, name)| (AGENT.layout.skips)(&session.join(parent), name)),
+        [true, false, true, false]
+    );
 }

@@ -65,6 +65,10 @@ pub fn result(record: Value, block: Value, facts: &mut Facts) -> bool {
         _ => bare_success(record, text_of(content)),
     };
     facts.push(Fact::CallEnded(call.text().key(), end));
+    // This is written on a resume, for a call that the last process left open.
+    if failed.is_true() && record.get("toolCallEnded").text().is("end_unknown") {
+        facts.push(Fact::Started);
+    }
     true
 }
 
@@ -86,7 +90,7 @@ fn success(call: Value, detail: Value, facts: &mut Facts) -> End {
         let [task, shell] = detail.fields(["task_id", "shell_id"]);
         facts.push(Fact::TaskEnded { task: task.or(shell).text().key(), early_as: None, end: End::default() });
     }
-    let goes_on = status.text().is("async_launched") || timeout.exists();
+    let goes_on = status.text().is("async_launched") || timeout.exists() || status.text().is("forked") && detail.get("background").is_true();
     if let Some(task) = key(background).or_else(|| key(task.or(agent)).filter(|_| goes_on)) {
         return End::running_as(task);
     }
@@ -116,11 +120,9 @@ pub fn notifications(mut text: Text, facts: &mut Facts) {
         // The summary quotes the model's own words for the task. Only what follows them counts.
         let summary = tag("<summary>").before("</summary>");
         let verdict = summary.past_last("\" ").unwrap_or(summary);
-        let code = verdict
-            .tail(24)
-            .past_last("exit code ")
-            .filter(|code| code.past(" ").is_none())
-            .and_then(Text::int);
+        let ending = verdict.tail(24);
+        let code = ending.past_last("exit code ").or(ending.past_last("(exit "));
+        let code = code.filter(|code| code.past(" ").is_none()).and_then(Text::int);
         // A subagent's API error is a line already, from its own log.
         let is_api_error = summary.past("\" failed").unwrap_or(verdict).past("API Error").is_some();
         let failed_part = if is_api_error { FailedPart::AlreadyReported } else { FailedPart::Call };
@@ -146,7 +148,9 @@ fn failure(record: Value, text: Text) -> End {
     let [denial, ended] = record.fields(["toolDenialKind", "toolCallEnded"]);
     let exited = text.after("Exit code ");
     let output = exited.map_or(text, |rest| rest.past("\n").unwrap_or_default());
-    let status = if ended.text().starts_with("stopped") || output.starts_with("[Request interrupted") {
+    let was_cut_off =
+        ended.text().starts_with_any(&["stopped", "end_unknown"]) || denial.text().is("interrupted");
+    let status = if was_cut_off || output.starts_with("[Request interrupted") {
         Status::Interrupted
     } else if denial.exists() || exited.is_none() && is_refusal(text) {
         Status::Denied
