@@ -1,6 +1,7 @@
 //! What a run asks of the watcher.
 
 use crate::base::hash::IdSet;
+use crate::base::paths;
 use crate::base::time::{DAY, Time};
 use crate::logs::Root;
 use crate::model::event::Origin;
@@ -96,12 +97,8 @@ impl Selection {
     pub fn takes(&self, origin: &Origin) -> bool {
         self.session.as_ref().is_none_or(|part| origin.session.contains(part))
             && self.project.as_ref().is_none_or(|project| match project {
-                Project::Containing(part) => origin.cwd.to_lowercase().contains(part),
-                Project::Within(folder) => {
-                    folder == "/"
-                        || origin.cwd == *folder
-                        || crate::base::paths::inside(folder, &origin.cwd).is_some()
-                }
+                Project::Containing(part) => paths::contains(&origin.cwd, part),
+                Project::Within(folder) => paths::is_within(folder, &origin.cwd),
             })
     }
 }
