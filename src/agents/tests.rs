@@ -56,10 +56,12 @@ pub fn read(agent: &Agent, log: &str, records: &[&str]) -> (Vec<Event>, Transcri
 }
 
 #[test]
-fn only_logs_and_claims_have_a_role() {
+fn only_logs_and_pid_files_have_a_role() {
     for (agent, file, role) in [
         (&gemini::AGENT, "tmp/api/chats/session-1.jsonl", Some(Role::Log)),
         (&gemini::AGENT, "tmp/api/chats/parent/child.jsonl", Some(Role::Log)),
+        (&gemini::AGENT, "tmp/api/chats/session-1.json", Some(Role::OldLog)),
+        (&copilot::AGENT, "session-state/s.jsonl", Some(Role::OldLog)),
         (&gemini::AGENT, "tmp/api/logs.json", None),
         (&gemini::AGENT, "tmp/api/logs/session-1.jsonl", None),
         (&copilot::AGENT, "session-state/s/inuse.32.lock", Some(Role::PidFile)),
@@ -103,6 +105,7 @@ fn gemini_commands_end_as_their_trailer_says() {
         ("success", r"'output':'<untrusted_context>\nCommand was automatically cancelled because'", "error"),
         ("success", "'output':'Command was cancelled by user before it could complete.'", "interrupted"),
         ("success", "'output':'something else'", "ok"),
+        ("success", r"'output':'<untrusted_context>\nCommand injection detected: x'", "denied"),
         ("error", "'error':'Tool execution denied by policy.'", "denied"),
     ] {
         let call = gemini_command(status, response);
@@ -278,4 +281,54 @@ fn pi_shows_neither_copies_nor_calls_that_never_ran() {
     for (records, wanted) in cases {
         assert_eq!(story(&pi::AGENT, "sessions/api/1_s.jsonl", records), wanted, "{records:?}");
     }
+}
+
+#[test]
+fn copilot_tells_a_person_from_its_autopilot_and_a_subagent_from_the_session() {
+    let record = |kind: &str, data: &str| format!("{{@,'type':'{kind}','data':{{{data}}}}}");
+    let prompt = record("user.message", "'content':'go','agentMode':'autopilot'");
+    let (round, round_end) = (record("assistant.turn_start", ""), record("assistant.turn_end", ""));
+    let asks_for_tool = record("assistant.message", "'toolRequests':[{}]");
+    let complete = |success| record("session.task_complete", &format!("'success':{success}"));
+    let nested_call =
+        "'toolCallId':'m','toolName':'bash','arguments':{'command':'make'},'parentToolCallId':'t'";
+    let cases: [(&[&str], &str); _] = [
+        (&[&prompt], "typed"),
+        (&[&record("user.message", "'content':'','agentMode':'autopilot'"), &round], "turn"),
+        (&[&record("user.message", "'content':'go on','isAutopilotContinuation':true"), &round], "turn"),
+        (&[&prompt, &round, &asks_for_tool, &complete(true), &round_end], "typed, turn ok"),
+        (&[&prompt, &round, &asks_for_tool, &complete(false), &round_end], "typed"),
+        (&[&prompt, &record("tool.execution_start", nested_call)], "typed, ($ make)"),
+        (&[&prompt, &record("assistant.message", "'parentToolCallId':'t'"), &round_end], "typed"),
+    ];
+    for (records, wanted) in cases {
+        assert_eq!(story(&copilot::AGENT, "session-state/s/events.jsonl", records), wanted, "{records:?}");
+    }
+}
+
+#[test]
+fn pi_shows_the_calls_of_a_script_and_of_a_nested_subagent() {
+    let message = |fields: &str| format!("{{@,'type':'message','message':{{{fields}}}}}");
+    let prompt = message("'role':'user'");
+    let call = |name: &str| {
+        message(&format!(
+            "'role':'assistant','content':[{{'type':'toolCall','id':'c','name':'{name}','arguments':{{'command':'ls'}}}}]"
+        ))
+    };
+    for (failed, nested, wanted) in [
+        (false, "'status':'ok'", "make: ok 0"),
+        (true, "'status':'error','error':'Command exited with code 2'", "make: error 2"),
+        (false, "'status':'unfinished'", "make: interrupted"),
+    ] {
+        let result = message(&format!(
+            "'role':'toolResult','toolCallId':'c','toolName':'codemode','isError':{failed},\
+             'nestedCalls':{{'calls':[{{'id':'c/1','name':'bash','arguments':{{'command':'make'}},{nested}}}]}}"
+        ));
+        let told = story(&pi::AGENT, "sessions/api/1_s.jsonl", &[&prompt, &call("codemode"), &result]);
+        assert_eq!(told, format!("typed, $ make, {wanted}"), "{nested}");
+    }
+    let log = "sessions/api/2027-01-02T16-00-00-000Z_parent/0a1b/run-0/session.jsonl";
+    let (events, _) = read(&pi::AGENT, log, &["{@,'type':'session'}", &prompt, &call("bash")]);
+    assert!(events.iter().all(|event| event.origin.session == "parent"));
+    assert_eq!(Vec::from_iter(events.into_iter().filter_map(describe)), ["($ ls)"]);
 }

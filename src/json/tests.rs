@@ -157,6 +157,42 @@ fn kept_text_is_unescaped_and_valid() {
 }
 
 #[test]
+fn of_a_url_only_the_host_and_port_are_kept() {
+    for (url, wanted) in [
+        ("https://docs.example.com/a/b?token=1#c", Some("docs.example.com")),
+        (r"http:\/\/localhost:3000\/a", Some("localhost:3000")),
+        ("https://example.com?secret", Some("example.com")),
+        ("https://bob:p@ss@example.com/", Some("example.com")),
+        ("https://example.com/@bob", Some("example.com")),
+        ("http://[::1]:80/", Some("[::1]:80")),
+        ("example.com/a", Some("example.com")),
+        ("https://bob:12/34@example.com/", None),
+        ("https://bob:pass/word@example.com/", None),
+        ("file:///etc/passwd", None),
+        ("data:text/plain,words", None),
+        ("words", None),
+        ("some words. More", None),
+    ] {
+        assert_eq!(with_text(url, |text| text.keep(Kept::Host)).as_deref(), wanted, "{url}");
+    }
+}
+
+#[test]
+fn no_login_path_or_query_is_ever_kept_as_a_host() {
+    let mut random = Random(7);
+    for _ in 0..20_000 {
+        let mut secret = |signs: &[&str]| -> String {
+            (0..random.below(6)).map(|_| format!("S{}", random.pick(signs))).collect()
+        };
+        let login = secret(&["", ":", "@", ".", "%2F"]);
+        let rest = secret(&["", ":", "@", ".", "/", "?", "#"]);
+        let (at, start) = (if login.is_empty() { "" } else { "@" }, random.pick(&["/", "?", "#"]));
+        let url = format!("https://{login}{at}example.com{start}{rest}");
+        assert_eq!(with_text(&url, |text| text.keep(Kept::Host)).as_deref(), Some("example.com"), "{url}");
+    }
+}
+
+#[test]
 fn text_is_matched_through_its_escapes() {
     with_text(r"\u003ctag\u003eExit code -3\\n\nlast\n", |text| {
         assert_eq!(text.after("<tag>Exit code ").and_then(Text::int), Some(-3));

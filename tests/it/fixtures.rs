@@ -92,7 +92,11 @@ impl Fixture {
     }
 
     pub fn rows(&self) -> Vec<Row> {
-        let table = self.table();
+        self.rows_of("expected.tsv")
+    }
+
+    pub fn rows_of(&self, file: &str) -> Vec<Row> {
+        let table = fs::read_to_string(self.folder.join(file)).unwrap();
         let mut lines = table.lines().map(|line| line.split('\t').map(String::from));
         let heading = lines.next().unwrap();
         lines.map(|cells| heading.clone().zip(cells).collect()).collect()

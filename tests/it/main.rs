@@ -43,5 +43,6 @@ mod system_preflight;
 mod system_redis;
 #[cfg(target_os = "linux")]
 mod system_strace;
+mod usage;
 #[cfg(unix)]
 mod workers;

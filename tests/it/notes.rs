@@ -83,6 +83,28 @@ fn a_compressed_log_is_named_only_inside_the_window() {
 }
 
 #[test]
+fn a_log_in_an_older_layout_is_named() {
+    for file in [".copilot/session-state/old.jsonl", ".gemini/tmp/api/chats/session-old.json"] {
+        let sandbox = Sandbox::new();
+        append(&sandbox.home.join(file), "{}\n");
+        assert_eq!(noted(|line| sandbox.ok(line), "layout", file.as_ref()), [""; 0]);
+    }
+}
+
+#[test]
+fn a_follower_says_once_that_a_format_has_changed() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.log(Claude, &[]);
+    let feed = sandbox.follow(&[]).started();
+    for (unknown, command, notes) in
+        [(49, "first", 0), (49, "second", 0), (50, "third", 1), (50, "fourth", 1)]
+    {
+        log.append("{\"type\":\"novel\"}\n".repeat(unknown) + &log.call(command));
+        feed.until(command, |ran| ran.shows(command) && ran.err.matches("doctor").count() == notes);
+    }
+}
+
+#[test]
 fn an_empty_log_is_no_problem() {
     let sandbox = Sandbox::new();
     File::create(sandbox.log(Claude, &["ls"]).path.with_file_name("empty.jsonl")).unwrap();

@@ -21,7 +21,7 @@ pub fn hold(fixtures: Vec<Fixture>, check: impl Fn(&Fixture) -> Vec<String>) {
     assert!(faults.is_empty(), "{} faults\n{}", faults.len(), faults.join("\n"));
 }
 
-fn list(fixture: &Fixture, args: &str) -> Vec<Json> {
+pub fn list(fixture: &Fixture, args: &str) -> Vec<Json> {
     let sandbox = Sandbox::new();
     let mut command = sandbox.words(&format!("{args} --json --since 2020-01-01"));
     command.env(HOME, fixture.home()).envs(fixture.variable());
