@@ -25,5 +25,6 @@ pub fn run(args: &Args) -> Exit {
     };
     plan.demand.kinds = kinds().collect();
     let form = if args.has("json") { Form::FeedJson } else { Form::FeedText };
+    plan.demand.line_counts = form == Form::FeedText && marks.contains(&Mark::Write);
     stream::run(args, plan, Printer::new(form, Some(marks), options::style(args)), now)
 }

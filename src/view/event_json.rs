@@ -1,6 +1,6 @@
 //! `events --json`: the fields that every event has, then those of its kind. What is not known is left out.
 
-use crate::base::paths;
+use super::place;
 use crate::json::write::{Json, Literal, Object};
 use crate::model::event::{Event, Origin, Outcome, What};
 use crate::model::fact::Call;
@@ -63,20 +63,27 @@ pub fn write(event: &Event, origin: &str, out: &mut String) {
         What::TurnEnd { status, duration, .. } => {
             object.field("status", status.name()).field("duration_ms", millis(*duration))
         }
-        What::ToolStart(call) => {
-            object.field("tool", &call.tool).field("tool_use_id", &call.id).field("input", Input(call))
-        }
+        What::ToolStart(call) => object
+            .field("tool", &call.tool)
+            .field("tool_use_id", &call.id)
+            .field("input", Input(call))
+            .field("tool_kind", Literal(call.kind().name()))
+            .field("target", call.target()),
         What::ToolEnd { call, outcome, .. } => {
             ended(object.field("tool", &call.tool).field("tool_use_id", &call.id), *outcome)
         }
-        What::CommandStart(call) => object.field("command", call.command()).field("tool_use_id", &call.id),
+        What::CommandStart(call) => object
+            .field("command", call.command())
+            .field("tool_use_id", &call.id)
+            .field("workdir", place::workdir(call, &event.origin.cwd)),
         What::CommandEnd { call, outcome } => {
             ended(object.field("command", call.command()).field("tool_use_id", &call.id), *outcome)
                 .field("exit_code", outcome.exit_code)
+                .field("workdir", place::workdir(call, &event.origin.cwd))
         }
         What::FileChange(change) => object
             .field("path", &change.path)
-            .field("relative_path", paths::inside(&event.origin.cwd, &change.path))
+            .field("relative_path", place::inside(&event.origin.cwd, &change.path))
             .field("action", change.kind.map(|kind| kind.name()))
             .field("lines_added", change.lines_added)
             .field("lines_removed", change.lines_removed)

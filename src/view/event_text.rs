@@ -3,10 +3,9 @@
 use super::feed::cause;
 use super::lines::{Content, Line, Lines};
 use super::words::of_event as words;
-use super::{CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, YELLOW, span};
-use crate::base::paths;
+use super::{CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, YELLOW, place, span, thousands};
 use crate::model::event::{Event, Outcome, Stage, State, What};
-use crate::model::fact::{Change, Status};
+use crate::model::fact::{Change, Status, Usage};
 use std::borrow::Cow;
 
 /// Deeper subagents are indented no further.
@@ -15,7 +14,6 @@ const KIND_WIDTH: usize = 13;
 
 pub fn write(event: &Event, lines: &mut Lines, out: &mut String) {
     let what = &event.what;
-    let relative = |path| paths::inside(&event.origin.cwd, path).unwrap_or(path);
     let (colour, text, details): (_, Cow<str>, _) = match what {
         What::TurnStart { typed } => (MAGENTA, if *typed { "you" } else { "" }.into(), vec![]),
         What::TurnEnd { status, duration, at_limit, .. } => (
@@ -23,12 +21,14 @@ pub fn write(event: &Event, lines: &mut Lines, out: &mut String) {
             if *at_limit { words(what) } else { "".into() },
             vec![status.name().into(), span(*duration)],
         ),
-        What::ToolStart(call) => (
-            DIM,
-            call.path()
-                .map_or(call.tool.as_str().into(), |path| [&call.tool, " ", relative(path)].concat().into()),
-            vec![],
-        ),
+        What::ToolStart(call) => {
+            let subject = call.path().map(|path| place::shown(&event.origin.cwd, path)).or(call.target());
+            (
+                DIM,
+                subject.map_or(call.tool.as_str().into(), |it| [&call.tool, " ", it].concat().into()),
+                vec![],
+            )
+        }
         What::ToolEnd { call, outcome, .. } => (
             if outcome.failed() { RED } else { DIM },
             call.tool.as_str().into(),
@@ -51,12 +51,12 @@ pub fn write(event: &Event, lines: &mut Lines, out: &mut String) {
             let reason = waiting_for.map(|what| what.name().into());
             (if *state == State::Waiting { YELLOW } else { PLAIN }, text.into(), reason.into_iter().collect())
         }
-        What::Usage(usage) => (DIM, usage.model.as_str().into(), vec![format!("{} out", usage.output)]),
-        What::Settings(settings) => (
-            DIM,
-            settings.branch.as_deref().unwrap_or_default().into(),
-            Vec::from_iter(settings.mode.clone()),
-        ),
+        What::Usage(usage) => (DIM, tokens(usage).into(), vec![]),
+        What::Settings(settings) => {
+            let named = [("branch ", &settings.branch), ("mode ", &settings.mode)];
+            let known = named.into_iter().filter_map(|(name, value)| Some([name, value.as_ref()?].concat()));
+            (DIM, known.collect::<Vec<_>>().join(", ").into(), vec![])
+        }
         What::AgentReconnected => (PLAIN, "".into(), vec![]),
         What::Port { port, process, .. } => (PLAIN, format!("{port} {process}").into(), vec![]),
     };
@@ -67,12 +67,14 @@ pub fn write(event: &Event, lines: &mut Lines, out: &mut String) {
         if text.is_empty() && suffix.is_empty() { 0 } else { KIND_WIDTH },
         &mut mark,
     );
-    let text = if matches!(what, What::FileChange(_) | What::FileRead(_)) {
-        Content::Path(&text)
-    } else {
-        Content::Words(&text)
-    };
+    let text = Content::of(event, &text);
     lines.write(event, Line { mark: &mark, indent, colour, text, suffix: &suffix }, out);
+}
+
+fn tokens(usage: &Usage) -> String {
+    let [input, read, written, output] =
+        [usage.input, usage.cache_read, usage.cache_write, usage.output].map(thousands);
+    format!("{}: {input} in, {output} out, cache {read} read, {written} written", usage.model)
 }
 
 fn result(outcome: Outcome) -> Vec<String> {

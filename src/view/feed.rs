@@ -1,10 +1,14 @@
 //! The feed: the events that are actions, one line each.
 
 use super::lines::{Content, Line, Lines};
-use super::{BLUE, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, words};
+use super::{BLUE, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, place, words};
+use crate::base::time::Time;
 use crate::json::write::{Literal, Object};
 use crate::model::event::{Event, EventKind, Origin, Outcome, What};
-use crate::model::fact::Status;
+use crate::model::fact::{Change, ChangeKind, Status};
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt::Write;
 
 crate::named! {
     pub enum Mark {
@@ -51,6 +55,30 @@ impl Mark {
     }
 }
 
+/// Says of each turn only once that it is over: the end that follows `probably done` is no news.
+#[derive(Default)]
+pub(super) struct Guesses {
+    /// When each session was said to be probably done.
+    by_session: HashMap<String, Time>,
+}
+
+impl Guesses {
+    pub fn is_news(&mut self, event: &Event) -> bool {
+        let session = &event.origin.session;
+        match event.what {
+            What::StateChange { probably_done: true, .. } => {
+                self.by_session.insert(session.clone(), event.at);
+                true
+            }
+            What::TurnEnd { duration, is_done, .. } => {
+                let was_guessed = self.by_session.remove(session).is_some_and(|at| event.at - duration < at);
+                !(is_done && was_guessed)
+            }
+            _ => true,
+        }
+    }
+}
+
 pub(super) fn json_origin(origin: &Origin, out: &mut String) {
     Object::new(out)
         .field("project", origin.project())
@@ -69,33 +97,59 @@ pub(super) fn json(event: &Event, origin: &str, out: &mut String) {
         .end();
 }
 
-pub(super) fn text(event: &Event, lines: &mut Lines, out: &mut String) {
+/// `suffix` is only a buffer, kept from line to line.
+pub(super) fn text(event: &Event, lines: &mut Lines, suffix: &mut String, out: &mut String) {
     let Some(mark) = Mark::of(&event.what) else { return };
-    let (label, words) = match &event.what {
-        What::StateChange { new_wait: Some(calls), waiting_for, certain, .. } => (
-            words::wait_label(*waiting_for, *certain, calls),
-            words::wait_subject_as_text(*waiting_for, calls, &event.origin.cwd).into(),
-        ),
-        what => (String::new(), words::of_event_as_text(what)),
-    };
-    let (mark, colour, text) = match mark {
-        Mark::Turn => ("»", MAGENTA, Content::Words("you")),
-        Mark::Cmd => ("$", CYAN, Content::Words(&words)),
-        Mark::Write => ("✎", GREEN, Content::Path(&words)),
-        Mark::Read => ("·", DIM, Content::Path(&words)),
-        Mark::Call => ("→", BLUE, Content::Words(&words)),
-        Mark::Done => ("■", MAGENTA, Content::Words(&words)),
-        Mark::Error => ("✗", RED, Content::Words(&words)),
-        Mark::Compact => ("≡", BLUE, Content::Words(&words)),
-        Mark::Wait => ("?", YELLOW, Content::Labelled(&label, &words)),
-    };
-    let suffix = match event.what {
-        What::CommandEnd { outcome, .. } | What::ToolEnd { outcome, .. } => {
-            cause(outcome).map(|cause| format!(" ({cause})"))
+    let (label, words): (String, Cow<str>);
+    let text = match &event.what {
+        What::TurnStart { .. } => Content::Words("you"),
+        What::StateChange { new_wait: Some(calls), waiting_for, certain, .. } => {
+            label = words::wait_label(*waiting_for, *certain, calls);
+            words = words::wait_subject_as_text(*waiting_for, calls, &event.origin.cwd).into();
+            Content::Command { label: &label, text: &words, base: place::base(calls, &event.origin.cwd) }
         }
-        _ => None,
+        what => {
+            words = words::of_event_as_text(what);
+            Content::of(event, &words)
+        }
     };
-    lines.write(event, Line { mark, indent: 0, colour, text, suffix: &suffix.unwrap_or_default() }, out);
+    let (mark, colour) = match mark {
+        Mark::Turn => ("»", MAGENTA),
+        Mark::Cmd => ("$", CYAN),
+        Mark::Write => ("✎", GREEN),
+        Mark::Read => ("·", DIM),
+        Mark::Call => ("→", BLUE),
+        Mark::Error => ("✗", RED),
+        Mark::Compact => ("≡", BLUE),
+        Mark::Wait => ("?", YELLOW),
+        Mark::Done => ("■", MAGENTA),
+    };
+    suffix.clear();
+    match &event.what {
+        What::CommandEnd { outcome, .. } | What::ToolEnd { outcome, .. } => {
+            if let Some(cause) = cause(*outcome) {
+                suffix.extend([" (", &cause, ")"]);
+            }
+        }
+        What::FileChange(change) => write_change(change, suffix),
+        _ => {}
+    }
+    lines.write(event, Line { mark, indent: 0, colour, text, suffix }, out);
+}
+
+/// ` +12 -3`, ` +2 (new)` or ` (deleted)`.
+fn write_change(change: &Change, out: &mut String) {
+    if change.kind == Some(ChangeKind::Delete) {
+        return out.push_str(" (deleted)");
+    }
+    for (sign, count) in [('+', change.lines_added), ('-', change.lines_removed)] {
+        if let Some(count @ 1..) = count {
+            _ = write!(out, " {sign}{count}");
+        }
+    }
+    if change.kind == Some(ChangeKind::Create) {
+        out.push_str(" (new)");
+    }
 }
 
 /// `denied`, `interrupted` or `exit 3`, where known.

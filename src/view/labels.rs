@@ -2,10 +2,14 @@
 
 use crate::base::paths;
 use crate::base::terminal::{cells, cut_end, cut_front, harmless};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+const WORKTREES: &str = "worktrees";
 
 pub struct Labels {
     width: usize,
+    /// By `paths::comparable`.
     by_directory: HashMap<String, String>,
     taken: HashSet<String>,
     /// The directories whose plain label is the same, by that label.
@@ -17,11 +21,21 @@ impl Labels {
         Labels { width, by_directory: HashMap::new(), taken: HashSet::new(), rivals: HashMap::new() }
     }
 
+    /// Labels all directories anew, if that is another width.
+    pub fn resize(&mut self, width: usize) {
+        if width != self.width {
+            let old = std::mem::replace(self, Labels::new(width));
+            self.add(old.rivals.values().flatten().map(String::as_str));
+        }
+    }
+
     /// Labels the directories that have none. Those added together are told apart from the first line on.
     pub fn add<'a>(&mut self, directories: impl Iterator<Item = &'a str>) {
-        let new: BTreeSet<&str> = directories.filter(|&it| !self.by_directory.contains_key(it)).collect();
-        let places: Vec<usize> = new.iter().map(|&directory| self.enlist(directory)).collect();
-        for (directory, place) in new.into_iter().zip(places) {
+        let keyed = directories.map(|directory| (paths::comparable(directory), directory));
+        let new: BTreeMap<Cow<str>, &str> =
+            keyed.filter(|(key, _)| !self.by_directory.contains_key(&**key)).collect();
+        let places: Vec<usize> = new.values().map(|&directory| self.enlist(directory)).collect();
+        for ((key, directory), place) in new.into_iter().zip(places) {
             let plain = self.plain(directory);
             let rivals = &self.rivals[&plain];
             let rival = rivals.get(usize::from(place == 0));
@@ -36,12 +50,12 @@ impl Labels {
                 .find(|label| !self.taken.contains(label))
                 .unwrap_or_default();
             self.taken.insert(label.clone());
-            self.by_directory.insert(directory.into(), label);
+            self.by_directory.insert(key.into(), label);
         }
     }
 
     pub fn get(&self, directory: &str) -> &str {
-        self.by_directory.get(directory).map_or("", String::as_str)
+        self.by_directory.get(&*paths::comparable(directory)).map_or("", String::as_str)
     }
 
     fn enlist(&mut self, directory: &str) -> usize {
@@ -51,8 +65,17 @@ impl Labels {
     }
 
     fn plain(&self, directory: &str) -> String {
-        cut_end(&harmless(if directory.is_empty() { "-" } else { paths::base_name(directory) }), self.width)
-            .into()
+        let directory = harmless(if directory.is_empty() { "-" } else { directory });
+        match worktree(&directory) {
+            Some((repository, name)) => self.joined(repository, ":", name, self.width / 3),
+            None => cut_end(paths::base_name(&directory), self.width).into(),
+        }
+    }
+
+    /// The front gives way first, down to `least` cells.
+    fn joined(&self, front: &str, sign: &str, name: &str, least: usize) -> String {
+        let front = cut_end(front, self.width.saturating_sub(cells(name) + 1).max(least));
+        cut_end(&[&front, sign, name].concat(), self.width).into()
     }
 
     /// A label that shows where this directory differs from its rival.
@@ -74,8 +97,31 @@ impl Labels {
         let mut others = paths::parts(&rival).rev();
         let folder =
             paths::parts(&directory).rev().find(|&part| others.next() != Some(part)).unwrap_or_default();
-        let folder = cut_end(folder, self.width.saturating_sub(cells(name) + 1).max(self.width / 2));
-        cut_end(&[&folder, "/", name].concat(), self.width).into()
+        let plain = self.plain(&directory);
+        let name = if cells(folder) + 1 + cells(&plain) <= self.width { &plain } else { name };
+        self.joined(folder, "/", name, self.width / 2)
+    }
+}
+
+/// The repository and the name of a directory that is below a folder of worktrees.
+fn worktree(directory: &str) -> Option<(&str, &str)> {
+    fn before_worktrees(folder: &str) -> Option<&str> {
+        let (rest, end) = folder.split_at_checked(folder.len().checked_sub(WORKTREES.len())?)?;
+        end.eq_ignore_ascii_case(WORKTREES).then(|| rest.trim_end_matches(['.', '-', '_', ' ']))
+    }
+    let parts: Vec<&str> = paths::parts(directory).collect();
+    let (&name, folders) = parts.split_last()?;
+    let (at, rest) =
+        folders.iter().enumerate().rev().find_map(|(at, it)| Some((at, before_worktrees(it)?)))?;
+    match (&parts[..at], &parts[at + 1..]) {
+        _ if !rest.is_empty() => Some((rest, name)),
+        ([.., ".codex"], &[id, repository]) => Some((repository, id)),
+        ([.., ".codex"], &[_, repository, ..]) => Some((repository, name)),
+        (above, _) => {
+            let repository = above.iter().rfind(|folder| !folder.starts_with('.'))?;
+            // A drive is no repository.
+            (!repository.ends_with(':')).then_some((repository, name))
+        }
     }
 }
 
@@ -100,11 +146,41 @@ mod tests {
     }
 
     #[test]
+    fn a_worktree_is_named_after_its_repository() {
+        for (directory, wanted) in [
+            ("/dev/cli/.worktrees/1", "cli:1"),
+            ("/dev/cli/.worktrees/ana/fix-date", "cli:fix-date"),
+            ("/dev/api/.claude/worktrees/side", "api:side"),
+            ("/dev/shop.worktrees/fix-login", "shop:fix-login"),
+            ("/dev/payment-gateway-worktrees/fix-login", "payment-g…:fix-login"),
+            ("/dev/.codex/worktrees/ab12/web", "web:ab12"),
+            ("/dev/.codex/worktrees/ab12/web/docs", "web:docs"),
+            (r"C:\dev\Api\.Worktrees\side\", "Api:side"),
+            (r"C:\worktrees\side", "side"),
+            ("/dev/worktrees", "worktrees"),
+        ] {
+            let mut labels = Labels::new(20);
+            labels.add([directory].into_iter());
+            assert_eq!(labels.get(directory), wanted);
+        }
+    }
+
+    #[test]
+    fn every_spelling_of_a_directory_has_one_label_at_any_width() {
+        let spellings = [r"C:\dev\api-server-next", "c:/DEV/api-server-next/", r"\\?\C:\dev\api-server-next"];
+        let mut labels = Labels::new(12);
+        labels.add(spellings.into_iter());
+        assert_eq!(spellings.map(|directory| labels.get(directory)), ["api-server-…"; 3]);
+        labels.resize(20);
+        assert_eq!(spellings.map(|directory| labels.get(directory)), ["api-server-next"; 3]);
+    }
+
+    #[test]
     fn labels_are_never_shared_or_too_wide() {
         let mut random = Random(10);
         let mut labels = Labels::new(12);
         for _ in 0..3_000 {
-            let directory = random.text(&["/", "api", "-", "漢字", "long-worktree", "~2", "\x1b"], 7);
+            let directory = random.text(&["/", "api", "-", "漢字", "long-worktree", "s/", "~2", "\x1b"], 7);
             labels.add([&*directory].into_iter());
             assert!(cells(labels.get(&directory)) <= 12, "{directory}");
         }

@@ -1,17 +1,17 @@
 //! What every line of text shares: day rules, the clock, the project, and fitting the window.
 
 use super::labels::Labels;
-use super::{Colour, DIM, PLAIN, Style, short_id};
-use crate::base::paths;
+use super::{Colour, DIM, PLAIN, Style, place, short_id, steps};
 use crate::base::terminal::{cells, cut_end, cut_front, harmless, pad};
 use crate::base::time::{Date, Time, write_clock};
-use crate::model::event::{Event, Origin};
+use crate::model::event::{Event, Origin, What};
 use crate::sys;
+use std::slice;
 
-const LABEL_WIDTH: usize = 12;
+const LEAST_LABEL: usize = 12;
+const LABEL_IN_A_PIPE: usize = 32;
 /// With the gap after each.
 const CLOCK_COLUMN: usize = 10;
-const LABEL_COLUMN: usize = LABEL_WIDTH + 2;
 const ID_COLUMN: usize = 11;
 /// The clock, and then the project, give way rather than leave the text less room than this.
 const LEAST_ROOM: usize = 6;
@@ -31,11 +31,63 @@ pub struct Line<'a> {
 }
 
 pub enum Content<'a> {
-    /// A command, or words that may hold one.
     Words(&'a str),
-    /// One of the program's own labels, and the command that it is about.
-    Labelled(&'a str, &'a str),
+    /// Words that may hold a command, after one of the program's own labels.
+    /// Paths in them are made relative to `base`.
+    Command {
+        label: &'a str,
+        text: &'a str,
+        base: &'a str,
+    },
+    /// A command that runs in this folder, which is not the project.
+    Elsewhere {
+        folder: &'a str,
+        text: &'a str,
+    },
     Path(&'a str),
+}
+
+impl<'a> Content<'a> {
+    /// What these words for the event are.
+    pub fn of(event: &'a Event, text: &'a str) -> Content<'a> {
+        let project = event.origin.cwd.as_str();
+        match &event.what {
+            What::FileChange(_) | What::FileRead(_) => Content::Path(place::shown(project, text)),
+            What::CommandStart(call) => match place::workdir(call, project) {
+                Some(folder) => Content::Elsewhere { folder: place::shown(project, folder), text },
+                None => Content::Command { label: "", text, base: project },
+            },
+            What::CommandEnd { call, .. } | What::ToolEnd { call, .. } => {
+                Content::Command { label: "", text, base: place::base(slice::from_ref(call), project) }
+            }
+            _ => Content::Words(text),
+        }
+    }
+
+    /// Appends a space and at most `room` cells.
+    fn write(self, room: usize, style: Style, out: &mut String) {
+        match self {
+            Content::Words("") | Content::Command { label: "", text: "", .. } => {}
+            Content::Words(words) => out.extend([" ", &cut_end(&harmless(words), room)]),
+            Content::Path(path) => out.extend([" ", &cut_front(&harmless(path), room)]),
+            Content::Command { label, text, base } => {
+                write_command(label, &style.command(text, base), room, out)
+            }
+            Content::Elsewhere { folder, text } => {
+                let command = style.command(text, "");
+                let left = room.saturating_sub("(in ) ".len() + cells(&command));
+                let label = ["(in ", &cut_front(&harmless(folder), left.max(room / 3)), ") "].concat();
+                write_command(&label, &command, room, out);
+            }
+        }
+    }
+}
+
+fn write_command(label: &str, command: &str, room: usize, out: &mut String) {
+    match room.checked_sub(cells(label)) {
+        Some(left @ 1..) => out.extend([" ", label, &steps::fit(command, left)]),
+        _ => out.extend([" ", &cut_end(&[label, command].concat(), room)]),
+    }
 }
 
 /// Writes lines that follow one another.
@@ -43,8 +95,10 @@ pub struct Lines {
     style: Style,
     width: Option<usize>,
     pub labels: Labels,
-    /// The current project's, padded.
+    /// The current project's.
     label: String,
+    /// The widest label that has been shown.
+    widest_label: usize,
     this_year: i64,
     /// The local day of the last line; at first, today.
     day: i64,
@@ -56,19 +110,29 @@ impl Lines {
     pub fn new(style: Style) -> Lines {
         let now = Time::now();
         let day = (now.seconds() + sys::utc_offset(now)).div_euclid(86_400);
-        let (labels, this_year) = (Labels::new(LABEL_WIDTH), Date::from_days(day).year);
-        Lines { style, width: None, labels, label: String::new(), this_year, day, zone: None }
+        Lines {
+            style,
+            width: None,
+            labels: Labels::new(LABEL_IN_A_PIPE),
+            label: String::new(),
+            widest_label: LEAST_LABEL,
+            this_year: Date::from_days(day).year,
+            day,
+            zone: None,
+        }
     }
 
     pub fn measure_window(&mut self) {
         self.width = self.style.width();
+        let most = self.width.map_or(LABEL_IN_A_PIPE, |width| (width / 5).max(LEAST_LABEL));
+        self.labels.resize(most);
+        self.widest_label = self.widest_label.min(most);
     }
 
     /// The next lines are from this origin.
     pub fn turn_to(&mut self, origin: &Origin) {
         self.labels.add([origin.cwd.as_str()].into_iter());
-        self.label.clear();
-        pad(self.labels.get(&origin.cwd), LABEL_COLUMN, &mut self.label);
+        self.labels.get(&origin.cwd).clone_into(&mut self.label);
     }
 
     pub fn write(&mut self, event: &Event, line: Line, out: &mut String) {
@@ -77,14 +141,16 @@ impl Lines {
         self.day_rule(seconds.div_euclid(86_400), out);
         let fixed = if style.ids { ID_COLUMN } else { 0 } + cells(line.mark) + 1 + cells(line.suffix);
         let mut room = self.width.map_or(usize::MAX, |width| width.saturating_sub(fixed));
-        if room >= CLOCK_COLUMN + LABEL_COLUMN + LEAST_ROOM {
+        self.widest_label = self.widest_label.max(cells(&self.label));
+        let label_column = self.widest_label + 2;
+        if room >= CLOCK_COLUMN + label_column + LEAST_ROOM {
             style.paint(DIM, out, |out| write_clock(seconds, out));
             out.push_str("  ");
             room -= CLOCK_COLUMN;
         }
-        if room >= LABEL_COLUMN + LEAST_ROOM {
-            out.push_str(&self.label);
-            room -= LABEL_COLUMN;
+        if room >= label_column + LEAST_ROOM {
+            pad(&self.label, label_column, out);
+            room -= label_column;
         }
         if style.ids {
             let id =
@@ -96,19 +162,7 @@ impl Lines {
         pad("", indent, out);
         room -= indent;
         style.paint(line.colour, out, |out| out.push_str(line.mark));
-        match line.text {
-            Content::Words("") => {}
-            Content::Words(words) => out.extend([" ", &cut_end(&style.command(words, &origin.cwd), room)]),
-            Content::Labelled(label, command) => {
-                out.extend([" ", &cut_end(&[label, &style.command(command, &origin.cwd)].concat(), room)])
-            }
-            Content::Path(path) => {
-                out.extend([
-                    " ",
-                    &cut_front(&harmless(paths::inside(&origin.cwd, path).unwrap_or(path)), room),
-                ]);
-            }
-        }
+        line.text.write(room, style, out);
         style.paint(if line.suffix.is_empty() { PLAIN } else { DIM }, out, |out| out.push_str(line.suffix));
     }
 

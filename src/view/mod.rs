@@ -13,6 +13,7 @@ mod printer;
 mod redis;
 mod screen;
 mod shorten;
+mod steps;
 pub mod summary;
 pub mod words;
 

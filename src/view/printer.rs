@@ -1,10 +1,10 @@
 //! Writes a stream of events to stdout, in one of its forms.
 
-use super::feed::{self, Mark};
+use super::feed::{self, Guesses, Mark};
 use super::lines::Lines;
 use super::{Style, event_json, event_text, print, redis, ring};
 use crate::base::failure::Failure;
-use crate::model::event::{Event, Sink};
+use crate::model::event::{Event, Sink, What};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,8 +20,10 @@ pub struct Printer {
     form: Form,
     /// For the feed: the kinds of line that are shown.
     marks: Option<Vec<Mark>>,
+    guesses: Guesses,
     bell: bool,
     lines: Lines,
+    suffix: String,
     out: String,
     pub has_printed: bool,
 }
@@ -31,8 +33,10 @@ impl Printer {
         Printer {
             form,
             marks,
+            guesses: Guesses::default(),
             bell: style.bell,
             lines: Lines::new(style),
+            suffix: String::new(),
             out: String::new(),
             has_printed: false,
         }
@@ -45,17 +49,21 @@ impl Printer {
     /// `origin` is the event's, as JSON fields.
     fn write(&mut self, event: &Event, origin: &str) {
         let (out, mark) = (&mut self.out, Mark::of(&event.what));
-        if self.marks.as_ref().is_some_and(|marks| mark.is_none_or(|mark| !marks.contains(&mark))) {
+        if let Some(marks) = &self.marks
+            && !(self.guesses.is_news(event) && mark.is_some_and(|mark| marks.contains(&mark)))
+        {
             return;
         }
         match self.form {
-            Form::FeedText => feed::text(event, &mut self.lines, out),
+            Form::FeedText => feed::text(event, &mut self.lines, &mut self.suffix, out),
             Form::FeedJson => feed::json(event, origin, out),
             Form::EventText => event_text::write(event, &mut self.lines, out),
             Form::EventJson => event_json::write(event, origin, out),
             Form::Redis => return redis::write(event, origin, out),
         }
-        if self.bell && mark == Some(Mark::Wait) {
+        let needs_person =
+            matches!(mark, Some(Mark::Wait | Mark::Done)) || matches!(event.what, What::AgentDisconnected);
+        if self.bell && needs_person {
             // JSON on stdout stays clean.
             if self.form == Form::FeedText { out.push('\x07') } else { ring() }
         }
@@ -65,7 +73,8 @@ impl Printer {
 
 impl Sink for Printer {
     fn expect(&mut self, directories: &[&str]) {
-        if self.is_text() {
+        if self.is_text() && !directories.is_empty() {
+            self.lines.measure_window();
             self.lines.labels.add(directories.iter().copied());
         }
     }
