@@ -15,6 +15,7 @@ pub enum Command {
     Feed,
     Events,
     Status,
+    Summary,
     Doctor,
     Launch,
     Check,
@@ -55,6 +56,9 @@ pub const COMMANDS: &[Usage] = &[
     ] },
     Usage { command: Status, word: "status", offer: Nothing, page: "status", forms: &[
         ("", "which session needs a person"),
+    ] },
+    Usage { command: Summary, word: "summary", offer: Nothing, page: "summary", forms: &[
+        ("[SESSION]", "what each session did today"),
     ] },
     Usage { command: Doctor, word: "doctor", offer: Nothing, page: "status", forms: &[
         ("", "what it can and cannot see"),
@@ -106,16 +110,18 @@ pub fn worker_kinds() -> Vec<&'static str> {
     verdict::WorkerKind::ALL.iter().map(|kind| kind.name()).collect()
 }
 
-const ALL: &[Command] = &[Feed, Events, Status, Doctor, Launch, Check, Preflight, Completions, Help];
-const READERS: &[Command] = &[Feed, Events, Status, Doctor];
-const VIEWS: &[Command] = &[Feed, Events, Status];
+const ALL: &[Command] = &[Feed, Events, Status, Summary, Doctor, Launch, Check, Preflight, Completions, Help];
+const READERS: &[Command] = &[Feed, Events, Status, Summary, Doctor];
+const VIEWS: &[Command] = &[Feed, Events, Status, Summary];
+const FOLLOWERS: &[Command] = &[Feed, Events, Status];
 const STREAMS: &[Command] = &[Feed, Events];
 
 #[rustfmt::skip]
 const FLAGS: &[Flag] = &[
     flag("since", "WHEN", READERS, "go back to 30s, 10m, 2h, 3d, 1w, today, yesterday, 09:00 or 2026-08-03")
         .offering(OneOf(|| vec!["10m", "1h", "1d", "1w", "today", "yesterday"])),
-    flag("until", "WHEN", STREAMS, "stop before that moment; implies --once"),
+    flag("until", "WHEN", &[Feed, Events, Summary], "end before that moment, and do not follow")
+        .offering(OneOf(|| vec!["10m", "1h", "1d", "today", "yesterday"])),
     flag("once", "", &[Feed], "print what is there and exit"),
     flag("only", "KINDS", &[Feed], "with commas: turn, cmd, write, read, call, error, compact, wait, done")
         .offering(ListOf(|| Mark::ALL.iter().map(|mark| mark.name()).collect())),
@@ -124,7 +130,7 @@ const FLAGS: &[Flag] = &[
         .offering(ListOf(|| event::EventKind::ALL.iter().map(|kind| kind.name()).collect())),
     flag("project", "NAME", VIEWS, "only projects whose path contains NAME; . is the current directory"),
     flag("session", "ID", VIEWS, "only sessions whose id contains ID"),
-    flag("json", "", &[Feed, Events, Status, Check], "one JSON object per line"),
+    flag("json", "", &[Feed, Events, Status, Summary, Check], "one JSON object per line"),
     flag("redis", "", &[Events], "Redis XADD commands, for redis-cli --pipe"),
     flag("raw", "", VIEWS, "commands whole, with credentials, here-documents and long quoted text"),
     flag("ids", "", STREAMS, "add a column with the session's short id"),
@@ -133,8 +139,8 @@ const FLAGS: &[Flag] = &[
     flag("watch", "", &[Status], "redraw the board in place"),
     flag("cursor", "FILE", STREAMS, "resume where the last run with FILE stopped")
         .offering(Files),
-    flag("interval", "SECONDS", VIEWS, "how often a log in use is looked at (default 0.05)"),
-    flag("stale", "SECONDS", VIEWS, "a log untouched for this long is stale (default 900)"),
+    flag("interval", "SECONDS", FOLLOWERS, "how often a log in use is looked at (default 0.05)"),
+    flag("stale", "SECONDS", FOLLOWERS, "a log untouched for this long is stale (default 900)"),
     flag("home", "DIR", READERS, "read the logs under DIR, not under the home directory")
         .offering(Folders),
     flag("color", "", VIEWS, "use colour, even in a pipe"),
@@ -142,6 +148,7 @@ const FLAGS: &[Flag] = &[
     flag("kind", "KIND", &[Check], "what the workers are: codex, codex-json, claude-json or other")
         .offering(OneOf(worker_kinds)),
     flag("gate", "", &[Check], "for CI: exit 0 only if every worker is DONE"),
+    flag("wait", "", &[Check], "answer once no worker is RUNNING"),
     flag("auth", "", &[Preflight], "then ask gh whether its credential works"),
     flag("host", "HOST", &[Preflight], "the host to reach (default github.com)"),
     flag("api", "URL", &[Preflight], "the endpoint to reach (default https://api.github.com/rate_limit)"),

@@ -22,6 +22,7 @@ pub const PAGES: &[Page] = &[
     page!("performance", "measured figures, and how they were measured"),
     page!("privacy", "what is opened, kept and masked, and how to verify it"),
     page!("status", "the states and their evidence, the ? line, doctor, and recipes"),
+    page!("summary", "what each session did, its JSON, and recipes"),
     page!("workers", "launch, check and preflight, and the GitHub Action"),
 ];
 

@@ -15,6 +15,7 @@ mod preflight;
 mod session;
 mod status;
 mod stream;
+mod summary;
 mod when;
 
 pub use args::Args;
@@ -35,6 +36,7 @@ pub fn run(line: impl Iterator<Item = std::ffi::OsString>) -> Exit {
         Command::Feed => feed::run(&args),
         Command::Events => events::run(&args),
         Command::Status => status::run(&args),
+        Command::Summary => summary::run(&args),
         Command::Doctor => doctor::run(&args),
         Command::Launch => launch::run(&args),
         Command::Check => check::run(&args),

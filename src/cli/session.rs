@@ -1,4 +1,4 @@
-//! The SESSION argument: a part of one session's id.
+//! Finds sessions, however old, by a part of their id.
 
 use crate::base::failure::Failure;
 use crate::base::terminal::note;
@@ -9,6 +9,18 @@ use crate::view::notes;
 use crate::watch::{Plan, find_sessions};
 
 const MOST_CANDIDATES: usize = 10;
+
+/// Puts every session that the plan selects by id on the board, however old. There may be several, or none.
+pub fn list_however_old(plan: &mut Plan) {
+    let Some(part) = &plan.selection.session else { return };
+    let (logs, _) = logs::list(&plan.roots, Time::default());
+    plan.window.files = Some(find_sessions(logs, part).into_values().flatten().collect());
+    plan.listed_from = Some(Time::default());
+    if plan.follow {
+        // A follower reads an old log only if its window reaches back to it.
+        plan.window.since = plan.listed_from;
+    }
+}
 
 /// Narrows the plan to the one session whose id is, or contains, `part`.
 pub fn select(part: &str, plan: &mut Plan) -> Result<(), Failure> {

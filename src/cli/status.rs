@@ -1,6 +1,6 @@
 //! `agentwatch status`
 
-use super::{Args, options, stream};
+use super::{Args, options, session, stream};
 use crate::base::failure::{Exit, Failure};
 use crate::base::terminal::note;
 use crate::base::time::Time;
@@ -20,7 +20,11 @@ pub fn run(args: &Args) -> Exit {
     let mut plan = options::plan(args, args.has("watch"), now)?;
     plan.states = States::All;
     plan.demand.kinds = [EventKind::StateChange].into_iter().collect();
-    plan.listed_from = plan.window.since;
+    plan.demand.details = true;
+    match plan.window.since {
+        Some(since) => plan.listed_from = Some(since),
+        None => session::list_however_old(&mut plan),
+    }
     let (style, places, interval) = (options::style(args), places(&plan), plan.interval.max(REDRAW_PERIOD));
     let mut watcher = Watcher::new(plan, None, now);
     let (is_json, once) = (args.has("json"), !args.has("watch"));

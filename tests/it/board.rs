@@ -2,6 +2,8 @@
 
 use crate::logs::{CANARY, Claude, Codex, Log, PROJECT};
 use crate::sandbox::{Sandbox, append};
+use crate::summary::{set, used};
+use agentwatch::base::time::Time;
 use std::fs;
 
 /// A session in each state that a log alone can show, the least urgent first.
@@ -79,7 +81,7 @@ fn a_row_in_json_has_every_field_and_counts_its_subagents() {
     log.append(log.prompt() + &log.tool("task", "Agent", ""));
     let subagent = log.subagent("task", 1);
     subagent.append(subagent.at("2024-08-06T09:41:05Z").prompt() + &subagent.call("make"));
-    let wanted = r#"{"session": "ID", "source": "claude", "project": "api-server", "cwd": "/home/dev/api-server", "state": "running", "since": "2024-08-06T09:41:00+00:00", "certain": true, "waiting_for": null, "current": "make", "pid": null, "subagents": 1}"#;
+    let wanted = r#"{"session": "ID", "source": "claude", "project": "api-server", "cwd": "/home/dev/api-server", "state": "running", "since": "2024-08-06T09:41:00+00:00", "certain": true, "waiting_for": null, "current": "make", "pid": null, "subagents": 1, "branch": null, "model": null, "mode": null, "context_tokens": null, "context_window": null, "pane": null}"#;
     assert_eq!(sandbox.ok("status --json --stale 9999d").lines(), [wanted.replace("ID", &log.session)]);
     assert!(sandbox.ok("status --stale 9999d").out.ends_with("[1 subagent] make\n"));
 }
@@ -152,5 +154,67 @@ fn a_session_is_as_old_as_its_records() {
             sandbox.ok("--once --only cmd").lines().iter().filter(|it| it.contains('$')).count(),
             lines
         );
+    }
+}
+
+/// The session's process, which is this one, asks for an approval in tmux's pane `%7`.
+pub fn wait_in_pane(sandbox: &Sandbox, log: &Log) {
+    let (pid, session, now) = (std::process::id(), &log.session, Time::now().0 / 1000);
+    let status = format!(r#""status":"waiting","waitingFor":"permission prompt","statusUpdatedAt":{now}"#);
+    append(
+        &sandbox.home.join(format!(".claude/sessions/{pid}.json")),
+        format!(r#"{{"pid":{pid},"sessionId":"{session}",{status},"tmux":"work:@3.%7"}}"#),
+    );
+}
+
+#[test]
+fn details_come_where_there_is_room_and_never_cost_the_call() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.log(Claude, &[]);
+    log.append(set(
+        &(log.prompt() + &used(&log.call("git push origin main"), "big", [1, 143_000, 0, 9])),
+        "plan",
+    ));
+    wait_in_pane(&sandbox, &log);
+    let row = &sandbox.ok("status --json").objects()[0];
+    let keys = ["branch", "model", "mode", "context_tokens", "context_window", "pane"];
+    assert_eq!(keys.map(|key| &row[key]), ["fix-login", "big", "plan", "143001", "null", "%7"]);
+    for (columns, wanted) in [
+        ("", "big plan fix-login ctx 143k %7"),
+        ("140", "big plan fix-login ctx 143k %7"),
+        ("90", "ctx 143k %7"),
+        ("80", "%7"),
+        ("74", ""),
+    ] {
+        let board = sandbox.ok_with("status", &[("COLUMNS", columns)]).out;
+        let (_, details) = board.split_once("approval: git push origin main").expect(&board);
+        assert_eq!(Vec::from_iter(details.split_whitespace()).join(" "), wanted, "{board}");
+        assert!(board.trim_end().len() <= columns.parse().unwrap_or(200), "{board}");
+    }
+}
+
+#[test]
+fn a_part_of_an_id_finds_every_such_session_however_old() {
+    let sandbox = Sandbox::new();
+    let logs =
+        [Claude, Codex].map(|agent| Log::new(agent, &sandbox.home, PROJECT).began(30 * 86_400, &["ls"]));
+    let listed = |flags: &str| sandbox.ok(&format!("status --json {flags}")).lines().len();
+    let one = format!("--session {}", logs[1].session);
+    let flags = ["", &one, "--session -", "--session none", "--session - --since 1d"];
+    assert_eq!(flags.map(listed), [0, 1, 2, 0, 0]);
+    let watching = sandbox.follow(&["status", "--watch", "--json", "--session", &logs[0].session]);
+    watching.until("the old session", |ran| ran.out.contains(&logs[0].session));
+}
+
+#[test]
+fn a_file_outside_the_project_is_named_in_full() {
+    for (path, wanted) in
+        [("/home/dev/.bashrc", "/home/dev/.bashrc"), ("/home/dev/api-server/src/a.rs", "a.rs")]
+    {
+        let sandbox = Sandbox::new();
+        let log = sandbox.log(Claude, &[]);
+        log.append(log.prompt() + &log.tool("edit", "Edit", &format!(r#""file_path":"{path}""#)));
+        let board = sandbox.ok("status").out;
+        assert!(board.ends_with(&format!(" edit {wanted}\n")), "{board}");
     }
 }

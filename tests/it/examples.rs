@@ -1,9 +1,11 @@
 //! Every `sh` block of the README and the manual runs, in a fresh home with a few sessions in it.
 //! A block that must not be run is fenced as `console`.
 
-use crate::live::{each_row, sidecar};
+use crate::board::wait_in_pane;
+use crate::live::each_row;
 use crate::logs::{CANARY, Claude, Codex, Log, PROJECT};
 use crate::sandbox::{BINARY, Following, Ran, Sandbox, files, repository, until};
+use crate::summary::used;
 use crate::workers::install;
 use agentwatch::base::time::Time;
 use std::collections::HashSet;
@@ -11,17 +13,18 @@ use std::fs;
 use std::os::unix::process::CommandExt;
 
 /// A block that holds the first text prints the second. Any other block has only to print something.
+/// `EVENTS` stands for the number of events in the home, and `^` and `$` for the ends of the output.
 const OUTPUTS: &[(&str, &str)] = &[
     ("agentwatch --since 10m", "web           $ npm test\n"),
     ("--only error --project api", "api-server    ✗ cargo test (exit 101)\n"),
     ("--once --json --only write", r#""source": "codex", "text": "/home/dev/web/index.html"}"#),
     ("events --kind command_end,file_change", "src/lib.rs (edit, +1 -1)"),
     ("events tail --json --since 10m", r#""kind": "turn_start""#),
-    ("events --redis | redis-cli", "errors: 0, replies: 22\n"),
+    ("events --redis | redis-cli", "errors: 0, replies: EVENTS\n"),
     (r#"select(.status == "error")"#, "api-server: cargo test (exit 101)\n"),
     ("jq -r '.path", "/home/dev/api-server/src/lib.rs\n/home/dev/web/index.html\n"),
     ("sort -rn | sed 10q", "30000 ms  cargo test\n"),
-    ("--cursor audit.cursor", "22 audit.jsonl\n"),
+    ("--cursor audit.cursor", "EVENTS audit.jsonl\n"),
     ("for host in build-1 build-2", "errors: 0, replies: 1\n"),
     ("agentwatch status\n", "approval: git push\n"),
     ("agentwatch status --watch", "WAITING"),
@@ -29,6 +32,11 @@ const OUTPUTS: &[(&str, &str)] = &[
     ("agentwatch doctor", "2.1.358"),
     ("notify-send", "notify-send -- An agent is waiting api-server: approval: git push\n"),
     ("status-right", "1 waiting\n"),
+    ("agentwatch summary\n", "  outside  /home/dev/.bashrc, /home/dev/web/index.html\n"),
+    ("select(.outside)", "^/home/dev/.bashrc\n$"),
+    (r#"startswith("fetch ")"#, "^docs.rs\n$"),
+    ("group_by(.project)", "^231 in, 45 out  api-server\n$"),
+    ("switch-client", "^%7\n$"),
     ("launch nap", "DONE nap"),
 ];
 
@@ -37,7 +45,7 @@ const FAKES: &[(&str, &str)] = &[
     ("notify-send", r#"echo notify-send "$@""#),
     ("osascript", r#"echo osascript "$@""#),
     ("ssh", r#"[ "$1" = -n ] && shift; mkdir -p "$1" && cd "$1" && shift && exec sh -c "$*""#),
-    // Prints an option's value, with its `#(COMMAND)` run.
+    // Prints its last argument, with its `#(COMMAND)` run.
     ("tmux", r#"for value; do :; done; eval "echo \"$(echo "$value" | sed 's/#(/$(/g')\"""#),
     ("curl", "exit 1"),
     ("gh", "exit 1"),
@@ -78,12 +86,14 @@ fn furnish(sandbox: &Sandbox) {
     web.append(web.edit("/home/dev/web/index.html") + &web.reply());
     let api = Log::new(Claude, &sandbox.home, PROJECT);
     api.append(api.ago(60).header() + &api.prompt() + &api.edit(&format!("{PROJECT}/src/lib.rs")));
-    api.append(api.call("cargo test"));
+    api.append(api.edit("/home/dev/.bashrc") + &api.edit("/home/dev/web/index.html"));
+    api.append(api.tool("fetch", "WebFetch", r#""url":"https://docs.rs/a""#) + &api.answer("fetch", ""));
+    api.append(used(&api.call("cargo test"), "big", [1, 200, 30, 45]));
     api.clock.set(api.clock.get().map(|at| at + std::time::Duration::from_secs(30)));
     api.append(
         api.result("cargo test", 101) + &api.read(&format!("{PROJECT}/README.md")) + &api.call("git push"),
     );
-    sidecar(sandbox, &api, std::process::id(), "permission prompt");
+    wait_in_pane(sandbox, &api);
 }
 
 /// The runs of agentwatch that follow and have printed what there was: after their start they sleep only to poll.
@@ -114,6 +124,7 @@ impl Drop for Group {
 
 pub fn run(sandbox: &Sandbox, block: &str) {
     furnish(sandbox);
+    let events = sandbox.ok("events --json").lines().len().to_string();
     let runs = sandbox.root.join("runs");
     fs::create_dir(&runs).unwrap();
     install(sandbox, "agentwatch", r#"exec "$BINARY" "$@" 2> "$RUNS/$$""#);
@@ -141,7 +152,9 @@ pub fn run(sandbox: &Sandbox, block: &str) {
         expected.peek().is_some() || !ran.out.is_empty(),
         "no output, and no row in OUTPUTS:\n{block}{notes}"
     );
-    expected.for_each(|(_, output)| assert!(ran.out.contains(output), "no {output:?} in {ran:#?}\n{notes}"));
+    for output in expected.map(|(_, output)| output.replace("EVENTS", &events)) {
+        assert!(format!("^{}$", ran.out).contains(&output), "no {output:?} in {ran:#?}\n{notes}");
+    }
 }
 
 #[test]

@@ -33,6 +33,7 @@ mod properties;
 mod recorded_states;
 mod recordings;
 mod selection;
+mod summary;
 #[cfg(unix)]
 mod system_completions;
 #[cfg(target_os = "linux")]

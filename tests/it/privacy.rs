@@ -10,10 +10,11 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 /// Each command that reads logs, as it lists all of them.
-pub const READERS: [(Command, &str); 4] = [
+pub const READERS: [(Command, &str); 5] = [
     (Command::Feed, "--once --since 2020-01-01"),
     (Command::Events, "events --since 2020-01-01"),
     (Command::Status, "status --since 2020-01-01"),
+    (Command::Summary, "summary --since 2020-01-01"),
     (Command::Doctor, "doctor"),
 ];
 
@@ -27,11 +28,12 @@ pub fn crowded() -> Sandbox {
 /// The flag as it could be typed, unless it makes the command follow.
 fn typed(name: &str, value: &str) -> Option<String> {
     let value = match (name, value) {
-        ("watch" | "ports" | "until", _) => return None,
+        ("watch" | "ports", _) => return None,
         (_, "") => "",
-        ("only", _) => "turn,cmd,write,read,error,compact,wait",
-        ("kind", _) => "tool_start,tool_end,thinking,api_error,compact",
+        ("only", _) => "turn,cmd,write,read,call,error,compact,wait,done",
+        ("kind", _) => "tool_start,tool_end,thinking,api_error,compact,usage,settings",
         ("since", _) => "2021-01-01",
+        ("until", _) => "2099-01-01",
         ("project" | "session", _) => "a",
         ("home", _) => "home",
         ("cursor", _) => "cursor",

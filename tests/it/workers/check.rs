@@ -52,6 +52,23 @@ fn the_board_and_the_gate() {
 }
 
 #[test]
+fn waiting_gives_one_board_when_no_worker_runs() {
+    let sandbox = Sandbox::new();
+    let gated = "until [ -e go ] || [ ! -d logs ]; do sleep 0.01; done; exit $0";
+    for (name, code) in [("a", "0"), ("b", "3")] {
+        sandbox.run(&["launch", name, "logs", "--", "sh", "-c", gated, code]).exits(0);
+    }
+    let pid = super::read(&sandbox, "logs/a.pid");
+    let board = sandbox.follow(&["check", "--wait", "logs"]);
+    let one = sandbox.follow(&["check", "--wait", "a", pid.trim(), "logs/a.log", "other", "logs/a.exit"]);
+    assert_eq!(sandbox.ok("check logs").out.matches("RUNNING").count(), 2);
+    assert_eq!(board.so_far().out + &one.so_far().out, "");
+    append(&sandbox.root.join("go"), "");
+    assert_eq!(board.finish().exits(2).lines(), [&done("a", "none"), "FAILED b — exit=3"]);
+    assert_eq!(one.finish().exits(0).lines(), [done("a", "none")]);
+}
+
+#[test]
 fn a_name_stays_text() {
     let sandbox = Sandbox::new();
     finished(&sandbox, "a\"\n\x1b", "", "3");

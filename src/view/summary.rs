@@ -1,1 +1,0 @@
-//! `summary`: what each session did.
