@@ -49,6 +49,7 @@ pub struct Log {
     clock: Option<Time>,
     written: usize,
     records: u64,
+    responses: u64,
     random: Random,
 }
 
@@ -87,12 +88,13 @@ impl Log {
             clock: Some(Time(end.0 - size as i64 * MICROS_PER_BYTE)),
             written: 0,
             records: 0,
+            responses: 0,
             random: Random(hash::mix(2, number as u64)),
         };
         if agent == Agent::Codex {
             let (id, cwd) = (&log.session, &log.cwd);
             let meta = format!(
-                r#""session_id":"{id}","id":"{id}","cwd":"{cwd}","cli_version":"0.177.4","source":"cli""#
+                r#""session_id":"{id}","id":"{id}","cwd":"{cwd}","cli_version":"0.177.4","source":"cli","git":{{"branch":"main"}}"#
             );
             log.codex("session_meta", &meta);
         }
@@ -126,6 +128,7 @@ impl Log {
                     self.run(command, output, u8::from(step == 8));
                 }
             }
+            self.count_tokens();
         }
     }
 
@@ -201,10 +204,31 @@ impl Log {
             "reasoning",
             &format!(r#""id":"{}","summary":[],"encrypted_content":"{sealed}""#, self.id()),
         );
-        let usage =
-            r#"{"input_tokens":48213,"cached_input_tokens":46080,"output_tokens":412,"total_tokens":48625}"#;
-        let info = format!(r#"{{"total_token_usage":{usage},"last_token_usage":{usage}}}"#);
-        self.codex("event_msg", &format!(r#""type":"token_count","info":{info}"#));
+    }
+
+    /// Codex logs each response's tokens twice, with the totals so far. Claude Code's are in the response.
+    fn count_tokens(&mut self) {
+        if self.agent == Agent::Claude {
+            return;
+        }
+        self.responses += 1;
+        let usage = |times: u64| {
+            let [input, cached, written, output] = [48_213, 46_080, 1187, 412].map(|count| count * times);
+            format!(
+                r#"{{"input_tokens":{input},"cached_input_tokens":{cached},"cache_write_input_tokens":{written},"output_tokens":{output},"total_tokens":{}}}"#,
+                input + output
+            )
+        };
+        let (id, last, total) = (self.id(), usage(1), usage(self.responses));
+        self.codex(
+            "token_usage_record",
+            &format!(
+                r#""response_id":"resp_{id}","model":"a-model","usage":{last},"thread_token_usage":{total}"#
+            ),
+        );
+        let info =
+            format!(r#""total_token_usage":{total},"last_token_usage":{last},"model_context_window":258400"#);
+        self.codex("event_msg", &format!(r#""type":"token_count","info":{{{info}}}"#));
     }
 
     fn prompt(&mut self) {
@@ -212,14 +236,14 @@ impl Log {
         if self.agent == Agent::Claude {
             let message = format!(r#""message":{{"role":"user","content":"{text}"}}"#);
             return self.claude(&format!(
-                r#""type":"user",{message},"origin":{{"kind":"human"}},"promptSource":"typed""#
+                r#""type":"user",{message},"origin":{{"kind":"human"}},"promptSource":"typed","permissionMode":"acceptEdits""#
             ));
         }
         let id = self.id();
         self.codex("event_msg", &format!(r#""type":"task_started","turn_id":"{id}""#));
         self.codex(
             "turn_context",
-            &format!(r#""turn_id":"{id}","cwd":"{}","approval_policy":"never""#, self.cwd),
+            &format!(r#""turn_id":"{id}","cwd":"{}","approval_policy":"never","model":"a-model","sandbox_policy":{{"type":"workspace-write"}}"#, self.cwd),
         );
         self.item(&format!(
             r#""type":"UserMessage","id":"{id}","content":[{{"type":"text","text":"{text}"}}]"#

@@ -8,6 +8,7 @@ use std::io::Write;
 
 pub const FEED: &str = "--once --since 2020-01-01";
 pub const EVENTS: &str = "events --since 2020-01-01";
+const SUMMARY: &str = "summary --since 2020-01-01";
 
 pub fn every_form(home: &mut Home, size: usize, rows: &str) {
     home.fill(size);
@@ -29,6 +30,8 @@ pub fn every_form(home: &mut Home, size: usize, rows: &str) {
         ("events redis", format!("{EVENTS} --redis")),
         ("events of a named session", format!("events {} --json", session(1))),
         ("cursor with nothing new", format!("{EVENTS} --json --cursor cursor")),
+        ("summary text", SUMMARY.into()),
+        ("summary json", format!("{SUMMARY} --json")),
         ("status text", "status".into()),
         ("status json", "status --json".into()),
         ("status of every session", "status --since 2020-01-01".into()),
