@@ -67,14 +67,14 @@ impl Labels {
     fn plain(&self, directory: &str) -> String {
         let directory = harmless(if directory.is_empty() { "-" } else { directory });
         match worktree(&directory) {
-            Some((repository, name)) => self.joined(repository, ":", name, self.width / 3),
+            Some((repository, name)) => self.joined(repository, ":", name),
             None => cut_end(paths::base_name(&directory), self.width).into(),
         }
     }
 
-    /// The front gives way first, down to `least` cells.
-    fn joined(&self, front: &str, sign: &str, name: &str, least: usize) -> String {
-        let front = cut_end(front, self.width.saturating_sub(cells(name) + 1).max(least));
+    /// The front gives way first, down to a third.
+    fn joined(&self, front: &str, sign: &str, name: &str) -> String {
+        let front = cut_end(front, self.width.saturating_sub(cells(name) + 1).max(self.width / 3));
         cut_end(&[&front, sign, name].concat(), self.width).into()
     }
 
@@ -99,7 +99,7 @@ impl Labels {
             paths::parts(&directory).rev().find(|&part| others.next() != Some(part)).unwrap_or_default();
         let plain = self.plain(&directory);
         let name = if cells(folder) + 1 + cells(&plain) <= self.width { &plain } else { name };
-        self.joined(folder, "/", name, self.width / 2)
+        self.joined(folder, "/", name)
     }
 }
 

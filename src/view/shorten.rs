@@ -15,7 +15,9 @@ pub fn shorten<'a>(command: &'a str, project: &str) -> Cow<'a, str> {
         let target =
             command.strip_prefix("cd ")?.trim_start().trim_start_matches(QUOTES).strip_prefix(project)?;
         let rest = target.trim_start_matches(separators).trim_start_matches(QUOTES);
-        Some(rest.trim_start().strip_prefix("&&")?.trim_start())
+        let rest = rest.trim_start_matches(' ');
+        let next = rest.strip_prefix("&&").or(rest.strip_prefix([';', '\n']))?.trim_start();
+        (!next.is_empty()).then_some(next)
     };
     let command = after_cd().unwrap_or(command);
     let (mut out, mut copied) = (String::with_capacity(command.len()), 0);
@@ -84,6 +86,9 @@ mod tests {
         for (project, command, wanted) in [
             ("/p/api", "cd /p/api && make", "make"),
             ("/p/my api", "cd \"/p/my api/\" && cat '/p/my api/a' '/p/my api'", "cat 'a' '.'"),
+            ("/p/api", "cd /p/api; make", "make"),
+            ("/p/api", "cd /p/api\nmake", "make"),
+            ("/p/api", "cd /p/api;", "cd .;"),
             ("/p/api", "ls /p/api /p/api/", "ls . ./"),
             ("/p/api", "rm /p/api/~ /p/api/-rf", "rm ./~ ./-rf"),
             ("/p/api", "/p/api/run.sh && rm /p/api/*", "./run.sh && rm ./*"),

@@ -18,6 +18,8 @@ struct Step {
     least: usize,
     /// The cells between the step before and this one.
     gap: usize,
+    /// It stands for the steps that have no room for their first words.
+    is_rest: bool,
 }
 
 /// The command, which is on one line, in at most `room` cells.
@@ -31,10 +33,12 @@ pub fn fit(command: &str, room: usize) -> Cow<'_, str> {
     }
     // The steps that lack least go first, so what they leave of their share goes to the longer ones.
     let mut spare = room - steps.iter().map(|step| step.gap + step.least).sum::<usize>();
-    steps.sort_by_key(|step| step.cells - step.least);
+    steps.sort_by_key(|step| (step.is_rest, step.cells - step.least));
+    let sharers = steps.iter().filter(|step| !step.is_rest).count();
     let mut cuts = Vec::with_capacity(steps.len());
     for (served, step) in steps.iter().enumerate() {
-        let cut = cut_end(&command[step.place.clone()], step.least + spare / (steps.len() - served));
+        let cut =
+            cut_end(&command[step.place.clone()], step.least + spare / sharers.saturating_sub(served).max(1));
         spare = spare + step.least - cells(&cut);
         cuts.push((step.place.clone(), cut));
     }
@@ -54,13 +58,13 @@ fn measure(command: &str) -> Vec<Step> {
         let head = text.match_indices(' ').nth(1).map_or(text, |(at, _)| &text[..at]);
         let gap = cells(&command[std::mem::replace(&mut done, place.end)..place.start]);
         let whole = cells(text);
-        Step { place, cells: whole, least: whole.min(cells(head).min(LONGEST_HEAD) + 1), gap }
+        Step { place, cells: whole, least: whole.min(cells(head).min(LONGEST_HEAD) + 1), gap, is_rest: false }
     };
     split(command).into_iter().map(step).collect()
 }
 
-/// Where there is no room for every step's first words, those before the last become one, of which
-/// no more than `…` need be left. False if even that is too long.
+/// Where there is no room for every step's first words, the steps after the first become one, of which
+/// only `…` need be left. A command builds up to its end, so that is kept. False if even that is too long.
 fn merge_until_heads_fit(steps: &mut Vec<Step>, room: usize) -> bool {
     let mut needed: usize = steps.iter().map(|step| step.gap + step.least).sum();
     let mut end = 1;
@@ -73,6 +77,7 @@ fn merge_until_heads_fit(steps: &mut Vec<Step>, room: usize) -> bool {
         steps[1].cells += steps[2..end].iter().map(|step| step.gap + step.cells).sum::<usize>();
         steps[1].place.end = steps[end - 1].place.end;
         steps[1].least = steps[1].least.min(1);
+        steps[1].is_rest = true;
         steps.drain(2..end);
     }
     needed <= room
