@@ -13,6 +13,8 @@ const LEAST_ROOM: usize = 24;
 /// The details line up after the calls that are no longer than this.
 const LONGEST_ALIGNED: usize = 60;
 const LONGEST_DETAIL: usize = 28;
+/// Keeps the details from reading as more of the command.
+const DIVIDER: &str = "│ ";
 
 pub fn json(rows: &[Row]) -> String {
     let mut out = String::new();
@@ -90,7 +92,7 @@ pub fn text(rows: &[Row], style: Style, now: Time) -> Vec<String> {
         }
         out.push_str(&calls[at]);
         let used = cells(&calls[at]);
-        let end = room.min(used.max(longest_call) + detail_widths.iter().sum::<usize>());
+        let end = room.min(used.max(longest_call) + cells(DIVIDER) + detail_widths.iter().sum::<usize>());
         let rest = flush_right(&details[at], &detail_widths, gap, end - used);
         if !rest.is_empty() {
             style.paint(DIM, &mut out, |out| out.push_str(&rest));
@@ -141,9 +143,13 @@ fn details(row: &Row) -> [String; 5] {
 
 /// As many of the last columns as fit, at the far end of the room.
 fn flush_right(columns: &[String], widths: &[usize], gap: usize, room: usize) -> String {
-    let needed = |first: usize| widths[first..].iter().sum::<usize>();
-    let first = (0..widths.len()).find(|&first| needed(first) <= room).unwrap_or(widths.len());
-    let mut out = " ".repeat(room - needed(first) + gap);
+    let needed = |first: usize| cells(DIVIDER) + widths[first..].iter().sum::<usize>();
+    let fitting = (0..widths.len()).find(|&first| needed(first) <= room);
+    let Some(first) = fitting.filter(|&first| columns[first..].iter().any(|column| !column.is_empty()))
+    else {
+        return String::new();
+    };
+    let mut out = " ".repeat(room - needed(first) + gap) + DIVIDER;
     for (column, &width) in columns.iter().zip(widths).skip(first) {
         pad(column, width, &mut out);
     }

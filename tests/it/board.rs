@@ -180,16 +180,16 @@ fn details_come_where_there_is_room_and_never_cost_the_call() {
     let keys = ["branch", "model", "mode", "context_tokens", "context_window", "pane"];
     assert_eq!(keys.map(|key| &row[key]), ["fix-login", "big", "plan", "143001", "null", "%7"]);
     for (columns, wanted) in [
-        ("", "big plan fix-login ctx 143k %7"),
-        ("140", "big plan fix-login ctx 143k %7"),
-        ("90", "ctx 143k %7"),
-        ("80", "%7"),
+        ("", "│ big plan fix-login ctx 143k %7"),
+        ("140", "│ big plan fix-login ctx 143k %7"),
+        ("90", "│ ctx 143k %7"),
+        ("80", "│ %7"),
         ("74", ""),
     ] {
         let board = sandbox.ok_with("status", &[("COLUMNS", columns)]).out;
         let (_, details) = board.split_once("approval: git push origin main").expect(&board);
         assert_eq!(Vec::from_iter(details.split_whitespace()).join(" "), wanted, "{board}");
-        assert!(board.trim_end().len() <= columns.parse().unwrap_or(200), "{board}");
+        assert!(board.trim_end().chars().count() <= columns.parse().unwrap_or(200), "{board}");
     }
 }
 

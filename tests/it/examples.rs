@@ -26,7 +26,7 @@ const OUTPUTS: &[(&str, &str)] = &[
     ("sort -rn | sed 10q", "30000 ms  cargo test\n"),
     ("--cursor audit.cursor", "EVENTS audit.jsonl\n"),
     ("for host in build-1 build-2", "errors: 0, replies: 1\n"),
-    ("agentwatch status\n", "approval: git push\n"),
+    ("agentwatch status\n", "approval: git push  │ big  ctx 231  %7\n"),
     ("agentwatch status --watch", "WAITING"),
     ("--only wait --bell", "? approval: git push"),
     ("agentwatch doctor", "2.1.358"),
