@@ -54,6 +54,8 @@ pub struct Pending {
     pub asking: Option<(WaitingFor, OpenCall)>,
     /// When all would have answered if nobody were being asked.
     pub overdue_at: Option<Time>,
+    /// When the oldest began, if each of them either has a process at work or waits for a person.
+    pub need_worker_since: Option<Time>,
 }
 
 #[derive(Clone, Debug)]
@@ -63,8 +65,12 @@ pub struct OpenCall {
 }
 
 impl ActorState {
-    pub(super) fn is_working(&self, now: Time) -> bool {
+    pub fn is_open(&self) -> bool {
         self.turn == Turn::Open
+    }
+
+    pub(super) fn is_working(&self, now: Time) -> bool {
+        self.is_open()
             || self.turn == Turn::Replied && self.active.is_some_and(|at| now.since(at) < self.replies_settle)
     }
 
@@ -78,7 +84,7 @@ impl ActorState {
     /// Whether it can still give its session a row, if no process of that session is known to be alive.
     pub fn matters(&self, now: Time, within: Duration) -> bool {
         let silent = now.since(self.touched);
-        silent <= within || silent <= DAY && self.turn == Turn::Open
+        silent <= within || silent <= DAY && self.is_open()
     }
 }
 
@@ -98,7 +104,9 @@ impl Pending {
         let overdue_at = open().try_fold(None, |latest: Option<Time>, begun| {
             Some(latest.max(Some(begun.at + begun.call.patience?)))
         });
+        let need_worker = unapproved.is_some() && open().all(|begun| begun.call.needs_worker);
         Pending {
+            need_worker_since: open().map(|begun| begun.at).min().filter(|_| need_worker),
             newest: own_work().next_back().or(open().next_back()).map(|begun| describe(begun, begun.at)),
             unapproved: unapproved.map(|begun| describe(begun, begun.at)),
             asking,

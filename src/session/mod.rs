@@ -11,6 +11,6 @@ mod tracker;
 pub use actor::ActorState;
 pub use changes::Changes;
 pub use demand::{Demand, Events};
-pub use state::{Evidence, judge};
+pub use state::{Evidence, STAMP_SLACK, Workers, judge};
 pub use subagents::{Spawn, Subagents};
 pub use tracker::{Dates, Tracker};

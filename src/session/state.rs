@@ -5,16 +5,46 @@ use crate::base::time::{DAY, Time};
 use crate::model::board::{Life, Row};
 use crate::model::event::{Origin, State};
 use crate::model::fact::{Status, WaitingFor};
-use crate::model::pid_file::{PidFile, ReportedState};
+use crate::model::pid_file::{AgentProcess, Presence, ReportedState};
 use std::sync::Arc;
 use std::time::Duration;
+
+/// With no worker and no new record for this long, a call that needs a worker is being asked about.
+const APPROVAL_SHOWS: Duration = Duration::from_secs(2);
+/// How far a record's stamp may be from the system's date for the same moment.
+pub const STAMP_SLACK: Duration = Duration::from_millis(200);
+
+/// What the process table says of the processes that an agent started for some open calls.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Workers {
+    AtWork,
+    NoneSince(Time),
+}
+
+/// Answers, if it can, for an agent's pid and the time of the oldest of the calls.
+type FindWorkers<'a> = &'a dyn Fn(u32, Time) -> Option<Workers>;
 
 pub struct Evidence<'a> {
     pub origin: Arc<Origin>,
     pub actors: Vec<&'a ActorState>,
-    pub pid_file: Option<(&'a PidFile, Life)>,
+    pub process: Option<&'a AgentProcess>,
     /// A session at rest is listed if it has been active since then.
     pub listed_from: Time,
+}
+
+impl Evidence<'_> {
+    /// Each pid and time whose workers `judge` may ask for.
+    pub fn calls_that_need_workers(&self) -> impl Iterator<Item = (u32, Time)> {
+        let living = self.process.filter(|process| process.presence == Presence::Alive);
+        let actors = self.actors.iter().filter(|it| !self.was_cut_off(it));
+        actors.filter_map(move |it| Some((living?.file.pid, it.calls.need_worker_since?)))
+    }
+
+    /// A resume takes the lock and logs nothing, so a turn that is older than the lock only looks open.
+    fn was_cut_off(&self, it: &ActorState) -> bool {
+        let taken = self.process.filter(|process| process.is_lock).and_then(|lock| lock.file.written);
+        taken.is_some_and(|taken| it.active < Some(taken - STAMP_SLACK))
+    }
 }
 
 fn waiting(row: Row, what: WaitingFor, call: Option<&OpenCall>, since: Time, certain: bool) -> Row {
@@ -24,8 +54,8 @@ fn waiting(row: Row, what: WaitingFor, call: Option<&OpenCall>, since: Time, cer
 
 /// The session's row, if it is to be listed.
 #[cold]
-pub fn judge(evidence: Evidence, now: Time, stale: Duration) -> Option<Row> {
-    let case = Case::new(&evidence, now, stale);
+pub fn judge(evidence: &Evidence, workers: FindWorkers, now: Time, stale: Duration) -> Option<Row> {
+    let case = Case::new(evidence, workers, now, stale);
     let row = case.verdict();
     let is_open = matches!(row.state, State::Waiting | State::Stall | State::Running);
     let is_recent = case.touched >= Some(evidence.listed_from);
@@ -35,6 +65,7 @@ pub fn judge(evidence: Evidence, now: Time, stale: Duration) -> Option<Row> {
 /// The evidence, weighed.
 struct Case<'a> {
     evidence: &'a Evidence<'a>,
+    workers: FindWorkers<'a>,
     now: Time,
     stale: Duration,
     /// The session itself, in the log where it acted last.
@@ -42,23 +73,33 @@ struct Case<'a> {
     /// When its newest record or its pid file was written.
     touched: Option<Time>,
     life: Life,
+    /// Its process left it for another session, which is an orderly end.
+    is_left: bool,
     /// What its process says, if that still holds.
     reported: Option<(ReportedState, Time)>,
 }
 
 impl<'a> Case<'a> {
-    fn new(evidence: &'a Evidence<'a>, now: Time, stale: Duration) -> Case<'a> {
+    fn new(evidence: &'a Evidence<'a>, workers: FindWorkers<'a>, now: Time, stale: Duration) -> Case<'a> {
         let actors = || evidence.actors.iter().copied();
-        let (pid_file, life) = evidence.pid_file.unzip();
+        let pid_file = evidence.process.map(|process| &process.file);
         let own = actors().filter(|it| it.origin.subagent.is_none()).max_by_key(|it| it.active);
         let touched =
             actors().map(|it| it.touched).chain(pid_file.and_then(|pid_file| pid_file.written)).max();
-        let life = match life {
-            Some(Life::Alive) => Life::Alive,
+        let last_work = own.and_then(|own| own.active);
+        // A bare pid in two sessions may be a server's, which runs both.
+        let may_run_both = pid_file.is_some_and(|it| it.is_bare()) && actors().any(|it| it.is_working(now));
+        let moved_on = evidence.process.and_then(|process| process.moved_on);
+        let is_left = !may_run_both && moved_on.is_some_and(|at| last_work <= Some(at + STAMP_SLACK));
+        let life = match evidence.process.map(|process| process.presence) {
+            _ if is_left => Life::Dead,
+            Some(Presence::Alive) => Life::Alive,
+            Some(Presence::Dead) => Life::Dead,
+            Some(Presence::DeadAfter(at)) if last_work <= Some(at) => Life::Dead,
             _ if own.is_some_and(|own| own.exited) => Life::Dead,
-            other => other.unwrap_or(Life::Unknown),
+            _ => Life::Unknown,
         };
-        let case = Case { evidence, now, stale, own, touched, life, reported: None };
+        let case = Case { evidence, workers, now, stale, own, touched, life, is_left, reported: None };
         Case {
             reported: pid_file
                 .and_then(|pid_file| pid_file.reported)
@@ -87,12 +128,16 @@ impl<'a> Case<'a> {
         matches!(self.reported, Some((ReportedState::Idle, _)))
     }
 
+    fn living_process(&self) -> Option<&AgentProcess> {
+        self.evidence.process.filter(|_| self.life == Life::Alive)
+    }
+
     fn last_sign(&self) -> Time {
         self.touched.unwrap_or(self.now)
     }
 
     fn is_at_work(&self, it: &ActorState) -> bool {
-        if !it.is_working(self.now) || self.said_idle() {
+        if !it.is_working(self.now) || self.said_idle() || self.evidence.was_cut_off(it) {
             return false;
         }
         let Some(subagent) = &it.origin.subagent else {
@@ -115,7 +160,7 @@ impl<'a> Case<'a> {
                 waiting(running, what, call, since, self.life == Life::Alive)
             }
             (Some((ReportedState::Busy, _)), _) => running,
-            (None, Some(Turn::Open)) if is_dead => self.stalled(running),
+            (None, Some(Turn::Open)) if is_dead && !self.is_left => self.stalled(running),
             _ if !working.is_empty() && !is_dead => self.at_work(running, &working),
             _ => self.at_rest(running),
         }
@@ -123,6 +168,7 @@ impl<'a> Case<'a> {
 
     /// The row that the other states are made from.
     fn running(&self, working: &[&ActorState]) -> Row {
+        let pid_file = self.living_process().map(|process| &process.file);
         Row {
             origin: self.evidence.origin.clone(),
             state: State::Running,
@@ -133,18 +179,10 @@ impl<'a> Case<'a> {
             current: latest(working, |calls| &calls.newest)
                 .map(|call| call.calls.clone())
                 .unwrap_or_default(),
-            pid: self
-                .evidence
-                .pid_file
-                .map(|(pid_file, _)| pid_file.pid)
-                .filter(|_| self.life == Life::Alive),
+            pid: pid_file.map(|it| it.pid),
             life: self.life,
             details: self.own.map(|own| own.details.clone()).unwrap_or_default(),
-            pane: self
-                .evidence
-                .pid_file
-                .filter(|_| self.life == Life::Alive)
-                .and_then(|(it, _)| it.pane.clone()),
+            pane: pid_file.and_then(|it| it.pane.clone()),
             subagents: working.iter().filter(|it| it.origin.subagent.is_some()).count(),
         }
     }
@@ -152,15 +190,25 @@ impl<'a> Case<'a> {
     fn stalled(&self, row: Row) -> Row {
         let last_action = self.evidence.actors.iter().filter_map(|it| it.active).max();
         let since = last_action.unwrap_or(self.last_sign());
-        Row { state: State::Stall, since, certain: self.life == Life::Dead, ..row }
+        let may_be_foreign = self.evidence.process.is_some_and(|it| !it.is_lock && it.file.is_bare());
+        Row { state: State::Stall, since, certain: self.life == Life::Dead && !may_be_foreign, ..row }
+    }
+
+    /// The process table decides where it can, and else the time that the calls may take.
+    fn seems_to_ask(&self, it: &ActorState) -> bool {
+        let process_and_calls = self.living_process().zip(it.calls.need_worker_since);
+        match process_and_calls.and_then(|(agent, since)| (self.workers)(agent.file.pid, since)) {
+            Some(Workers::AtWork) => false,
+            Some(Workers::NoneSince(at)) => self.now.since(at.max(it.touched)) >= APPROVAL_SHOWS,
+            None => it.calls.overdue_at.is_some_and(|deadline| deadline < self.now),
+        }
     }
 
     fn at_work(&self, row: Row, working: &[&ActorState]) -> Row {
         let has_sign_of_life = self.life == Life::Alive || !self.is_silent();
-        let is_overdue = |it: &&&ActorState| it.calls.overdue_at.is_some_and(|deadline| deadline < self.now);
         if let Some((what, call)) = working.iter().find_map(|it| it.calls.asking.as_ref()) {
             waiting(row, *what, Some(call), call.since, has_sign_of_life)
-        } else if let Some(it) = working.iter().find(is_overdue) {
+        } else if let Some(it) = working.iter().find(|it| self.seems_to_ask(it)) {
             let call = it.calls.unapproved.as_ref();
             waiting(row, WaitingFor::Approval, call, call.map_or(it.touched, |call| call.since), false)
         } else if has_sign_of_life {

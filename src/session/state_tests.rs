@@ -1,6 +1,7 @@
 use super::*;
 use crate::model::event::What;
 use crate::model::fact::{Action, Call, End, Fact, Subagent};
+use crate::model::pid_file::PidFile;
 use crate::session::{Changes, Demand, Events, Tracker};
 use crate::view::words;
 
@@ -8,7 +9,7 @@ const START: Time = Time(1_800_000_000_000_000);
 const STALE: Duration = Duration::from_secs(900);
 
 /// The row, `age` seconds after a log of these steps was written.
-fn row(steps: &str, pid_file: Option<(Option<ReportedState>, Life)>, age: u64) -> Option<Row> {
+fn row_with(steps: &str, process: Option<AgentProcess>, workers: Option<Workers>, age: u64) -> Option<Row> {
     let call = |id: &str, action| Call::new(id.into(), "tool".into(), action);
     let (mut tracker, mut events) = (Tracker::new("test", START), Events::new(Demand::everything()));
     tracker.apply(Fact::Session("s".into()), &mut events);
@@ -27,6 +28,11 @@ fn row(steps: &str, pid_file: Option<(Option<ReportedState>, Life)>, age: u64) -
             "timed" => Fact::CallBegan(Call {
                 patience: Some(Duration::from_secs(10)),
                 ..call("a", Action::command("make".into()))
+            }),
+            "command" => Fact::CallBegan(Call {
+                patience: Some(Duration::from_secs(10)),
+                needs_worker: true,
+                ..call("c", Action::command("push".into()))
             }),
             "question" => Fact::CallBegan(call("q", Action::Ask(WaitingFor::Question))),
             "asked" => Fact::Asked("a".into()),
@@ -51,16 +57,40 @@ fn row(steps: &str, pid_file: Option<(Option<ReportedState>, Life)>, age: u64) -
         tracker.apply(fact, &mut events);
     }
     let actors = tracker.actors(START);
-    let pid_file = pid_file.map(|(reported, life)| {
-        (PidFile { reported: reported.map(|reported| (reported, START)), ..PidFile::default() }, life)
-    });
     let evidence = Evidence {
         origin: Arc::default(),
         listed_from: START + Duration::from_secs(age) - STALE,
         actors: actors.iter().collect(),
-        pid_file: pid_file.as_ref().map(|(pid_file, life)| (pid_file, *life)),
+        process: process.as_ref(),
     };
-    judge(evidence, START + Duration::from_secs(age), STALE)
+    judge(&evidence, &|_, _| workers, START + Duration::from_secs(age), STALE)
+}
+
+/// The same, with a pid file that names its namespace.
+fn row(steps: &str, pid_file: Option<(Option<ReportedState>, Life)>, age: u64) -> Option<Row> {
+    let process = pid_file.map(|(reported, life)| {
+        let reported = reported.map(|reported| (reported, START));
+        let presence = match life {
+            Life::Alive => Presence::Alive,
+            Life::Unknown => Presence::Unknown,
+            Life::Dead => Presence::Dead,
+        };
+        let file = PidFile { reported, pid_namespace: Some("here".into()), ..PidFile::default() };
+        AgentProcess { file, presence, ..AgentProcess::default() }
+    });
+    row_with(steps, process, None, age)
+}
+
+fn said(row: Option<Row>) -> String {
+    row.map_or("absent".into(), |row| {
+        let reason = words::wait_label(row.waiting_for, true, &row.current)
+            + &words::wait_subject(row.waiting_for, &row.current);
+        format!("{}{} {reason}", row.state.name(), if row.certain { "" } else { "?" }).trim_end().into()
+    })
+}
+
+fn after(seconds: i64) -> Time {
+    Time(START.0 + seconds * 1_000_000)
 }
 
 #[test]
@@ -120,12 +150,7 @@ fn a_state_claims_no_more_than_its_evidence() {
         ("prompt withdrawn exit prompt", None, 1, "running"),
         ("", Some((None, Alive)), 1, "idle"),
     ] {
-        let said = row(steps, pid_file, age).map_or("absent".into(), |row| {
-            let reason = words::wait_label(row.waiting_for, true, &row.current)
-                + &words::wait_subject(row.waiting_for, &row.current);
-            format!("{}{} {reason}", row.state.name(), if row.certain { "" } else { "?" })
-        });
-        assert_eq!(said.trim_end(), wanted, "{steps} with {pid_file:?} after {age} s");
+        assert_eq!(said(row(steps, pid_file, age)), wanted, "{steps} with {pid_file:?} after {age} s");
     }
 }
 
@@ -153,5 +178,93 @@ fn changes_are_told_once() {
             other => other.kind().name().into(),
         });
         assert_eq!(said.collect::<Vec<_>>().join(", "), wanted, "at {millis} ms");
+    }
+}
+
+#[test]
+fn the_process_table_decides_before_the_clock() {
+    let none_since = |seconds| Some(Workers::NoneSince(after(seconds)));
+    for (steps, presence, workers, age, wanted) in [
+        ("prompt command", Presence::Alive, none_since(0), 1, "running push"),
+        ("prompt command", Presence::Alive, none_since(0), 2, "waiting? approval: push"),
+        ("prompt command", Presence::Alive, Some(Workers::AtWork), 60, "running push"),
+        ("prompt command", Presence::Alive, none_since(59), 60, "running push"),
+        ("prompt command", Presence::Alive, None, 9, "running push"),
+        ("prompt command", Presence::Alive, None, 11, "waiting? approval: push"),
+        ("prompt command", Presence::Unknown, none_since(0), 9, "running push"),
+        ("prompt command", Presence::Dead, none_since(0), 60, "stall push"),
+        ("prompt command call", Presence::Alive, none_since(0), 60, "running make"),
+        ("prompt delegate subagent command", Presence::Alive, none_since(0), 2, "waiting? approval: push"),
+    ] {
+        let lock = AgentProcess { presence, is_lock: true, ..AgentProcess::default() };
+        assert_eq!(said(row_with(steps, Some(lock), workers, age)), wanted, "{steps}, {workers:?}, {age} s");
+    }
+}
+
+#[test]
+fn a_process_speaks_only_for_its_own_time_and_place() {
+    let bare = |presence| AgentProcess { presence, ..AgentProcess::default() };
+    let placed = |presence| AgentProcess {
+        file: PidFile { host: Some("here".into()), ..PidFile::default() },
+        ..bare(presence)
+    };
+    let left = |seconds, process| AgentProcess { moved_on: Some(after(seconds)), ..process };
+    let taken = |seconds| AgentProcess {
+        file: PidFile { written: Some(after(seconds)), ..PidFile::default() },
+        is_lock: true,
+        ..bare(Presence::Alive)
+    };
+    for (steps, process, wanted) in [
+        ("prompt call", bare(Presence::Dead), "stall? make"),
+        ("prompt call", placed(Presence::DeadAfter(after(0))), "stall make"),
+        ("prompt call", placed(Presence::DeadAfter(after(-1))), "running make"),
+        ("prompt end", left(1, placed(Presence::Alive)), "done"),
+        ("prompt call", left(1, placed(Presence::Alive)), "done"),
+        ("prompt call", left(1, placed(Presence::Dead)), "done"),
+        ("prompt end", left(-1, placed(Presence::Alive)), "idle"),
+        ("prompt end", left(1, bare(Presence::Alive)), "done"),
+        ("prompt call", left(1, bare(Presence::Alive)), "running make"),
+        ("prompt call", taken(-1), "running make"),
+        ("prompt question", taken(1), "idle"),
+        ("prompt end subagent call", taken(1), "idle"),
+    ] {
+        assert_eq!(said(row_with(steps, Some(process.clone()), None, 5)), wanted, "{steps} with {process:?}");
+    }
+}
+
+/// Boards are a second apart. Each has the session's steps and its process, or lacks the session.
+fn ends_told(first_board: i64, boards: &[(&str, Life)]) -> Vec<&'static str> {
+    let (mut changes, mut told) = (Changes::default(), Vec::new());
+    for (&(steps, life), second) in boards.iter().zip(first_board..) {
+        let row = row(steps, Some((None, life)), 20).filter(|_| !steps.is_empty());
+        for event in changes.update(row.as_slice(), after(second)) {
+            match event.what {
+                What::StateChange { probably_done: true, .. } => told.push("done"),
+                What::AgentDisconnected => told.push("died"),
+                _ => {}
+            }
+        }
+    }
+    told
+}
+
+#[test]
+fn an_end_is_told_once_and_only_if_it_came_while_following() {
+    use Life::*;
+    let (turn, two_turns) = (("prompt reply", Alive), ("prompt reply later prompt reply", Alive));
+    for (first_board, boards, wanted) in [
+        (5, &[("prompt", Alive), turn, turn][..], &["done"][..]),
+        (5, &[turn, turn], &[]),
+        (5, &[("", Alive), turn], &[]),
+        (-1, &[("", Alive), turn, turn], &["done"]),
+        (0, &[turn, two_turns, two_turns], &["done"]),
+        (-1, &[("prompt", Alive), turn, ("prompt reply", Dead), turn], &["done"]),
+        (5, &[("prompt", Alive), ("prompt", Dead), ("prompt", Dead)], &["died"]),
+        (-1, &[("", Alive), ("prompt", Dead)], &["died"]),
+        (5, &[("", Alive), ("prompt", Dead)], &[]),
+        (5, &[("prompt", Alive), ("prompt exit", Dead)], &[]),
+        (5, &[("prompt", Alive), ("prompt end", Dead)], &[]),
+    ] {
+        assert_eq!(ends_told(first_board, boards), wanted, "{boards:?} from {first_board} s");
     }
 }

@@ -9,7 +9,7 @@ use std::io::Read;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileTypeExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub(super) type PollCount = c_ulong;
@@ -91,19 +91,46 @@ pub fn process(pid: u32) -> Option<Process> {
         let exists = kill(pid, 0) == 0 || std::io::Error::last_os_error().raw_os_error() == Some(EPERM);
         return exists.then(Process::default);
     };
-    let stat = String::from_utf8_lossy(&stat);
+    parse_stat(&stat).map(|(process, _)| process)
+}
+
+/// A living process, and the id of its session.
+fn parse_stat(stat: &[u8]) -> Option<(Process, u32)> {
+    let stat = String::from_utf8_lossy(stat);
     let mut fields = stat.rsplit_once(") ")?.1.split(' ');
     let state = fields.next().filter(|&state| state != "Z" && state != "X")?;
-    Some(Process {
-        start: fields.nth(18).and_then(|ticks| ticks.parse().ok()),
-        stopped: matches!(state, "T" | "t"),
-    })
+    let session = fields.nth(2).and_then(|id| id.parse().ok()).unwrap_or_default();
+    let start = fields.nth(15).and_then(|ticks| ticks.parse().ok());
+    Some((Process { start, stopped: matches!(state, "T" | "t") }, session))
 }
 
 /// When a process with this `start` began. Its unit is a hundredth of a second since the boot.
 pub fn start_time(start: u64) -> Option<Time> {
-    let uptime = fs::read_to_string("/proc/uptime").ok()?.split('.').next()?.parse().ok()?;
-    Some(Time::now() - Duration::from_secs(uptime) + Duration::from_secs(start / 100))
+    let uptime = fs::read_to_string("/proc/uptime").ok()?.split(' ').next()?.replace('.', "").parse().ok()?;
+    let since_boot = |hundredths: u64| Duration::from_millis(hundredths.saturating_mul(10));
+    Some(Time::now() - since_boot(uptime) + since_boot(start))
+}
+
+pub(super) fn entries(folder: String) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// `None` if the process is gone, or the kernel does not say.
+fn children(pid: u32) -> Option<Vec<u32>> {
+    let lists: Vec<String> = entries(format!("/proc/{pid}/task"))
+        .filter_map(|task| fs::read_to_string(task.join("children")).ok())
+        .collect();
+    let pids = lists.iter().flat_map(|list| list.split_whitespace()).filter_map(|child| child.parse().ok());
+    (!lists.is_empty()).then(|| pids.collect())
+}
+
+/// The living children of a process that lead a session of their own, each with its `start`.
+pub fn leading_children(parent: u32) -> Option<Vec<(u32, u64)>> {
+    let leader = |pid: u32| {
+        let (process, session) = parse_stat(&fs::read(format!("/proc/{pid}/stat")).ok()?)?;
+        (session == pid).then_some((pid, process.start?))
+    };
+    Some(children(parent)?.into_iter().filter_map(leader).collect())
 }
 
 /// This machine and this pid namespace, as Claude Code spells them.
@@ -120,18 +147,7 @@ pub const LISTS_PORTS: bool = true;
 
 /// The ports that descendants of these processes listen on.
 pub fn listeners(ancestors: &[u32]) -> Vec<Listener> {
-    let entries =
-        |folder: String| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let children = |pid: u32| -> Vec<u32> {
-        let lists = entries(format!("/proc/{pid}/task"))
-            .filter_map(|task| fs::read_to_string(task.join("children")).ok());
-        lists
-            .collect::<Vec<_>>()
-            .join(" ")
-            .split_whitespace()
-            .filter_map(|child| child.parse().ok())
-            .collect()
-    };
+    let children = |pid| children(pid).unwrap_or_default();
     let mut queue: Vec<(u32, u32)> = ancestors
         .iter()
         .flat_map(|&ancestor| children(ancestor).into_iter().map(move |pid| (ancestor, pid)))

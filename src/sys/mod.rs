@@ -25,6 +25,10 @@ pub use unix::*;
 mod linux;
 #[cfg(target_os = "linux")]
 pub use linux::*;
+#[cfg(target_os = "linux")]
+mod linux_locks;
+#[cfg(target_os = "linux")]
+pub use linux_locks::*;
 
 #[cfg(target_os = "macos")]
 mod macos;

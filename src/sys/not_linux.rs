@@ -15,6 +15,36 @@ pub fn pid_namespace() -> Option<String> {
     None
 }
 
+pub fn leading_children(_parent: u32) -> Option<Vec<(u32, u64)>> {
+    None
+}
+
+pub const LISTS_LOCKS: bool = false;
+
+#[derive(Default)]
+pub struct LockTable {}
+
+pub struct Holder {
+    pub pid: u32,
+    pub start: u64,
+}
+
+impl LockTable {
+    pub fn holder(&mut self, _lock: &Path) -> Option<Holder> {
+        None
+    }
+
+    pub fn is_complete_for(&mut self, _lock: &Path) -> bool {
+        false
+    }
+}
+
+impl Holder {
+    pub fn still_holds(&self, _lock: &Path) -> bool {
+        false
+    }
+}
+
 pub struct Hints;
 
 impl Hints {

@@ -6,6 +6,7 @@ pub mod cursor;
 mod gate;
 mod inventory;
 mod known;
+mod locks;
 mod log;
 mod lookup;
 mod merge;
@@ -19,6 +20,7 @@ mod ports;
 mod replay;
 mod seen;
 mod transcript;
+mod workers;
 
 pub use inventory::take_inventory;
 pub use lookup::find_sessions;

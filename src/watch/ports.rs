@@ -4,7 +4,7 @@ use super::pace::Pace;
 use crate::base::hash;
 use crate::base::time::Time;
 use crate::model::board::Row;
-use crate::model::event::{Event, Origin, What};
+use crate::model::event::{Event, Origin, State, What};
 use crate::sys;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -29,15 +29,17 @@ impl Ports {
             return Vec::new();
         }
         let work = self.pace.work(now);
-        // One process may hold several sessions. Its ports go to the first.
-        let mut agents = BTreeMap::new();
+        let mut agents: BTreeMap<u32, Vec<&Row>> = BTreeMap::new();
         for (pid, row) in rows.iter().filter_map(|row| Some((row.pid?, row))) {
-            agents.entry(pid).or_insert(&row.origin);
+            agents.entry(pid).or_default().push(row);
         }
         let pids: Vec<u32> = agents.keys().copied().collect();
         let was_open = std::mem::take(&mut self.open);
         self.open.extend(sys::listeners(&pids).into_iter().filter_map(|listener| {
-            let origin = *agents.get(&listener.ancestor)?;
+            // One process may run several sessions. A new port goes to one that is running, and stays there.
+            let had_it = |row: &Row| was_open.contains_key(&(row.origin.session.clone(), listener.port));
+            let sessions = agents.get(&listener.ancestor)?.iter();
+            let origin = &sessions.min_by_key(|row| (!had_it(row), row.state != State::Running))?.origin;
             Some(((origin.session.clone(), listener.port), (origin.clone(), listener.process)))
         }));
         self.pace.charge(work);
