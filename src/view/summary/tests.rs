@@ -1,6 +1,6 @@
 use super::*;
 use crate::base::random::Random;
-use crate::base::terminal::{cut_end, cut_front};
+use crate::base::terminal::cut_end;
 use ChangeKind::{Create, Delete, Edit};
 
 fn change(session: usize, minute: i64, change: Change) -> Event {
@@ -92,7 +92,7 @@ fn scratch_files_are_told_from_those_that_matter() {
         ("/home/dev/.claude/projects/-srv-api/memory/a.md", true),
         ("/home/dev/.claude/settings.json", false),
         ("/home/dev/.codex/memories/a.md", false),
-        ("/home/dev/plans/a.md", false),
+        ("/home/claude/plans/a.md", false),
         ("/tmpl/a", false),
     ] {
         assert_eq!(text::is_scratch(path, "claude"), wanted, "{path}");
@@ -107,5 +107,6 @@ fn a_list_that_does_not_fit_ends_in_an_ellipsis() {
     {
         assert_eq!(text::fit(items(), room, cut_end), wanted);
     }
-    assert_eq!(text::fit(items(), 12, cut_front), "…/auth.py, …");
+    assert_eq!(text::fit(items(), 12, text::cut_middle), "src…th.py, …");
+    assert_eq!(text::fit(items(), 12, cut_end), "src/auth…");
 }

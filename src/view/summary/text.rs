@@ -27,7 +27,7 @@ const TEMPORARY: [&str; 5] =
     ["/tmp/", "/var/tmp/", "/var/folders/", "/private/tmp/", "/private/var/folders/"];
 const TEMPORARY_ON_WINDOWS: &str = r"\appdata\local\temp\";
 /// Folders in an agent's own, where it keeps notes for itself.
-const NOTES: [&str; 6] = ["plans", "memory", "memories", "agent-memory", "session-state", "tmp"];
+const NOTES: [&str; 7] = ["plans", "memory", "memories", "agent-memory", "projects", "session-state", "tmp"];
 
 pub struct Page {
     style: Style,
@@ -179,8 +179,8 @@ fn outside(session: &Session, room: usize) -> String {
 /// Whether it is a temporary file, or a plan or a memory of the agent's own.
 pub fn is_scratch(path: &str, agent: &str) -> bool {
     let path = paths::comparable(path);
-    let mut in_agents_folder =
-        paths::parts(&path).skip_while(|folder| !folder.trim_start_matches('.').starts_with(agent));
+    let hidden = paths::parts(&path).skip_while(|folder| !folder.starts_with('.'));
+    let mut in_agents_folder = hidden.skip_while(|folder| !folder.trim_start_matches('.').starts_with(agent));
     TEMPORARY.iter().any(|folder| path.starts_with(folder))
         || path.contains(TEMPORARY_ON_WINDOWS)
         || in_agents_folder.any(|folder| NOTES.contains(&folder))
@@ -216,7 +216,17 @@ fn names(session: &Session, files: &[&File], room: usize) -> String {
         let path = harmless(session.relative(file).unwrap_or(&file.path));
         [&*path, if file.is_gone { " (deleted)" } else { "" }].concat()
     };
-    fit(files.iter().map(name), room, cut_front)
+    fit(files.iter().map(name), room, cut_middle)
+}
+
+/// A path's front says where the file is, and its end which one.
+pub fn cut_middle(path: &str, room: usize) -> Cow<'_, str> {
+    if cells(path) <= room {
+        return path.into();
+    }
+    let front = cut_end(path, room / 3 + 1);
+    let front = front.trim_end_matches('…');
+    [front, &cut_front(path, room - cells(front))].concat().into()
 }
 
 /// As many of the items as fit, with commas, and `…` for the rest.
@@ -227,7 +237,7 @@ pub fn fit(items: impl Iterator<Item = String>, room: usize, cut: fn(&str, usize
         let kept_for_more = if items.peek().is_some() { cells(MORE) } else { 0 };
         let left = room.saturating_sub(cells(&list) + comma.len() + kept_for_more);
         if left == 0 || !list.is_empty() && left < cells(&item).min(LEAST_ITEM) {
-            return if list.is_empty() { list } else { list + MORE };
+            return if list.is_empty() || list.ends_with('…') { list } else { list + MORE };
         }
         list.extend([comma, &cut(&item, left)]);
     }
