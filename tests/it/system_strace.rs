@@ -1,5 +1,7 @@
 //! What the reading commands ask of the kernel, as `strace` sees it.
 
+use crate::live::processes::{Agent, asks};
+use crate::logs::Codex;
 use crate::privacy::{READERS, crowded, plant_secrets};
 use crate::sandbox::{BINARY, Ran, Sandbox};
 use std::fs;
@@ -45,4 +47,19 @@ fn reading_opens_no_socket_writes_no_file_and_starts_no_program() {
     }
     assert!(!trace(&sandbox, "--once --cursor cursor").iter().all(|call| is_harmless(call)));
     assert!(!is_harmless("socket(AF_INET, SOCK_STREAM, IPPROTO_IP) = 3"));
+}
+
+#[test]
+#[ignore = "needs strace; run by make test-system"]
+fn no_lock_is_opened_and_no_process_is_asked_for_its_environment_or_arguments() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.log(Codex, &[]);
+    let _agent = Agent::holding(&sandbox, &log);
+    let opened =
+        || trace(&sandbox, "status").into_iter().filter(|call| call.starts_with("open")).collect::<String>();
+    assert!(!opened().contains("/children"), "no call is open");
+    asks(&log, "git push");
+    let opened = opened();
+    assert!(opened.contains("/proc/locks") && opened.contains("/children"), "{opened}");
+    assert!(![".lock\"", "/environ", "/cmdline"].iter().any(|name| opened.contains(name)), "{opened}");
 }

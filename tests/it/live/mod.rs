@@ -6,6 +6,8 @@ mod memory;
 mod model;
 #[cfg(target_os = "linux")]
 mod ports;
+#[cfg(target_os = "linux")]
+pub mod processes;
 mod states;
 
 use crate::logs::{CANARY, Log, PROJECT};
