@@ -1,7 +1,9 @@
 //! `status`: a row per session.
 
 use super::labels::Labels;
-use super::{Colour, DIM, GREEN, MAGENTA, PLAIN, RED, Style, YELLOW, count, place, short_id, span, words};
+use super::{
+    Colour, DIM, GREEN, MAGENTA, PLAIN, RED, Style, YELLOW, count, place, short_id, span, steps, words,
+};
 use crate::base::terminal::{cells, cut_end, harmless, pad};
 use crate::base::time::Time;
 use crate::json::write::{Object, OrNull};
@@ -126,7 +128,9 @@ fn current(row: &Row, style: Style, room: usize) -> String {
     } else {
         words::wait_label(row.waiting_for, true, &row.current)
     };
-    let whole = helpers + &label + &style.command(&subject, place::base(&row.current, &row.origin.cwd));
+    let (lead, command) =
+        (helpers + &label, style.command(&subject, place::base(&row.current, &row.origin.cwd)));
+    let whole = [&*lead, &steps::fit(&command, room.saturating_sub(cells(&lead)))].concat();
     cut_end(harmless(&whole).trim_end(), room).into()
 }
 

@@ -218,3 +218,14 @@ fn a_file_outside_the_project_is_named_in_full() {
         assert!(board.ends_with(&format!(" edit {wanted}\n")), "{board}");
     }
 }
+
+#[test]
+fn a_long_call_keeps_its_last_step_in_view() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.log(Claude, &[]);
+    log.append(
+        log.prompt() + &log.call("git add src/one.rs src/two.rs src/three.rs src/four.rs && git push"),
+    );
+    let board = sandbox.ok_with("status", &[("COLUMNS", "80")]).out;
+    assert!(board.ends_with("… && git push\n"), "{board}");
+}

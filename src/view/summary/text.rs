@@ -7,7 +7,7 @@ use crate::base::time::{Date, Time};
 use crate::sys;
 use crate::view::board::rounded;
 use crate::view::labels::Labels;
-use crate::view::{CYAN, Colour, DIM, GREEN, MAGENTA, PLAIN, RED, Style, YELLOW, count, short_id};
+use crate::view::{CYAN, Colour, DIM, GREEN, MAGENTA, PLAIN, RED, Style, YELLOW, count, short_id, steps};
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
@@ -126,7 +126,7 @@ impl Page {
             let text = self.style.command(text, &session.origin.cwd);
             if times > 1 { format!("{times}× {text}") } else { text.into_owned() }
         };
-        fit(table.most_frequent_first().into_iter().map(item), room, cut_end)
+        fit(table.most_frequent_first().into_iter().map(item), room, steps::fit)
     }
 
     /// `09:12 to 11:22`. A time has its day, unless that is today for the start, or the start's for the end.
