@@ -17,7 +17,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use clones::cloned_repos;
-pub use reads::files_read;
+pub use reads::{files_read, files_read_on_windows};
 pub use scripts::{is_script_flag, is_shell};
 
 /// The command with `…` for each here-document's body, `***` for each recognisable credential, and only the

@@ -2,30 +2,15 @@
 
 use super::output::{self, Head, Output};
 use super::patch;
-use super::request::{self, Request};
+use super::request::{self, Reading, Request};
 use super::state::{CallKind, Calls, Open, Run};
-use crate::agents::tools::{Tool, Tools, look_up, mcp_name};
-use crate::agents::{Facts, id, key, tool_name};
+use super::tools::{self, TOOLS};
+use crate::agents::tools::{Tool, look_up};
+use crate::agents::{Facts, id, key, millis, path, tool_name};
 use crate::base::hash::{self, Key};
 use crate::json::{Kept, Text, Value};
 use crate::model::fact::{Action, Call, End, Fact, FailedPart, Status, WaitingFor};
 use std::time::Duration;
-
-#[rustfmt::skip]
-const TOOLS: Tools = &[
-    (Tool::Command, &["exec_command", "shell_command", "shell"]),
-    (Tool::Patch, &["apply_patch"]),
-    (Tool::Script, &["exec"]),
-    (Tool::Poll, &["write_stdin", "wait"]),
-    (Tool::Read("path"), &["view_image"]),
-    (Tool::Subagent("agent_type"), &["spawn_agent"]),
-    (Tool::Question, &["request_user_input"]),
-    (Tool::Bookkeeping, &[
-        "close_agent", "followup_task", "interrupt_agent", "list_agents", "list_mcp_resource_templates",
-        "list_mcp_resources", "load_workspace_dependencies", "read_mcp_resource", "resume_agent",
-        "send_input", "send_message", "tool_suggest", "update_plan", "wait_agent",
-    ]),
-];
 
 /// How late an answer may be before that means something. A patch needs no longer than this either.
 const GRACE: Duration = Duration::from_secs(3);
@@ -33,30 +18,50 @@ const GRACE: Duration = Duration::from_secs(3);
 impl Calls {
     pub fn works_in(&mut self, directory: Option<String>, facts: &mut Facts) {
         self.has_directory |= directory.is_some();
+        self.on_windows = directory.as_deref().map_or(self.on_windows, request::is_windows);
         facts.extend(directory.map(Fact::Directory));
+    }
+
+    pub fn reading(&self, facts: &Facts) -> Reading {
+        Reading { counter: facts.counter, on_windows: self.on_windows }
     }
 
     pub fn call(&mut self, payload: Value, facts: &mut Facts) {
         let [call, name, namespace, arguments, input] =
             payload.hot_fields(["call_id", "name", "namespace", "arguments", "input"]);
-        let mut call = Call::new(id(call).unwrap_or_default(), tool_name(name), Action::Other);
-        let (id, input) = (call.key, arguments.or(input).text());
-        if self.reported.take(id).is_some() {
-            self.early.take(id);
+        let tool = tools::full_name(namespace.text(), tool_name(name));
+        let mut call = Call::new(id(call).unwrap_or_default(), tool, Action::Other);
+        if self.reported.take(call.key).is_some() {
+            self.early.take(call.key);
             return;
         }
+        let mut inner = Vec::new();
+        let kind = self.understand(&mut call, arguments.or(input).text(), &mut inner, facts);
+        self.start(call, kind, inner, facts);
+    }
 
-        if let Some(server) = namespace.text().keep(Kept::Name).filter(|space| space.starts_with("mcp__")) {
-            call.tool = format!("{}__{}", server.trim_end_matches('_'), call.tool);
-        }
-        let mut commands = Vec::new();
-        let kind = self.understand(&mut call, input, &mut commands, facts);
+    /// A command for the shell tool that the model's API defines. Its output is that of any other call.
+    pub fn local_shell_call(&mut self, payload: Value, facts: &mut Facts) {
+        let [call, own, action] = payload.fields(["call_id", "id", "action"]);
+        let [argv, workdir, timeout] = action.fields(["command", "working_directory", "timeout_ms"]);
+        let words: Vec<Text> = argv.items().map(Value::text).collect();
+        let mut call = Call::new(id(call.or(own)).unwrap_or_default(), "local_shell".into(), Action::Other);
+        let yields_after = millis(timeout.int()).unwrap_or(request::DEFAULT_YIELD);
+        let request = request::action(&words, path(workdir), self.reading(facts))
+            .map(|(action, workdir)| Request { action, workdir, yields_after });
+        let kind = self.command(&mut call, request, facts);
+        self.start(call, kind, Vec::new(), facts);
+    }
+
+    /// `inner` are the facts about what a script does.
+    fn start(&mut self, mut call: Call, kind: CallKind, inner: Vec<Fact>, facts: &mut Facts) {
+        let id = call.key;
         call.needs_worker |= matches!(kind, CallKind::Command | CallKind::Patch);
         call.needs_worker &= self.asks_approval;
         call.patience =
             call.patience.filter(|_| self.asks_approval).map(|patience| patience.saturating_add(GRACE));
         facts.push(Fact::CallBegan(call));
-        facts.extend(commands);
+        facts.extend(inner);
         match self.early.take(id) {
             Some(output) => self.answer(Open { id, kind }, output, facts),
             None => self.open.put(id, Open { id, kind }),
@@ -68,20 +73,18 @@ impl Calls {
         &mut self,
         call: &mut Call,
         input: Text,
-        commands: &mut Vec<Fact>,
+        inner: &mut Vec<Fact>,
         facts: &mut Facts,
     ) -> CallKind {
         let number = |key| input.fields([key])[0].int();
+        let kept = |key, kind| input.fields([key])[0].text()?.keep(kind);
         let (action, kind) = match look_up(TOOLS, &call.tool, facts) {
             Some(Tool::Command) => {
-                let Some(request) = request::from_arguments(input.tokens(), facts.counter) else {
-                    return CallKind::Other;
-                };
-                self.begin(call.key, call.key, &request, facts);
-                call.patience = Some(request.yields_after);
-                call.workdir = request.workdir;
-                let is_patch = matches!(request.action, Action::Patch(_));
-                (request.action, if is_patch { CallKind::Patch } else { CallKind::Command })
+                return self.command(
+                    call,
+                    request::from_arguments(input.tokens(), self.reading(facts)),
+                    facts,
+                );
             }
             Some(Tool::Patch) => {
                 let [patch, inner] = input.fields(["patch", "input"]);
@@ -90,7 +93,7 @@ impl Calls {
                 (Action::Patch(patch::from_envelope(envelope, facts.counter)), CallKind::Patch)
             }
             Some(Tool::Script) => {
-                let script = self.script(call, input, commands, facts);
+                let script = self.script(call, input, inner, facts);
                 (Action::Patch(script.patches.clone()), CallKind::Script(Box::new(script)))
             }
             Some(Tool::Poll) => {
@@ -100,19 +103,38 @@ impl Calls {
                 (Action::Bookkeeping, polled.unwrap_or(CallKind::Other))
             }
             Some(Tool::Read(field)) => {
-                let file = input.fields([field])[0].text().and_then(|file| file.keep(Kept::Path));
-                (file.map_or(Action::Other, Action::Read), CallKind::Other)
+                (kept(field, Kept::Path).map_or(Action::Other, Action::Read), CallKind::Other)
             }
-            Some(Tool::Subagent(_)) => (Action::Delegate(None), CallKind::Spawn(call.id.clone())),
+            Some(Tool::Subagent(field)) => {
+                (Action::Delegate(kept(field, Kept::Name)), CallKind::Spawn(call.id.clone()))
+            }
+            Some(Tool::Stop) => {
+                self.subagents.end_those_in(input, facts);
+                (Action::Bookkeeping, CallKind::Other)
+            }
+            Some(Tool::Search) => (Action::Search, CallKind::Other),
+            Some(Tool::WebSearch) => (tools::web_action(input), CallKind::Other),
             Some(Tool::Question) => (Action::Ask(WaitingFor::Question), CallKind::Other),
-            Some(_) => (Action::Bookkeeping, CallKind::Other),
-            None => {
-                let mcp = mcp_name(&call.tool).map(|name| Action::Mcp { name, is_label: true });
-                (mcp.unwrap_or(Action::Other), CallKind::Other)
+            // An answer wakes it.
+            Some(_) if self.awaits_answer && call.tool == "sleep" => {
+                (Action::Ask(WaitingFor::Question), CallKind::Other)
             }
+            Some(_) => {
+                self.awaits_answer |= call.tool == "request_user_input_async";
+                (Action::Bookkeeping, CallKind::Other)
+            }
+            None => (tools::unlisted(&call.tool), CallKind::Other),
         };
         call.action = action;
         kind
+    }
+
+    fn command(&mut self, call: &mut Call, request: Option<Request>, facts: &mut Facts) -> CallKind {
+        let Some(request) = request else { return CallKind::Other };
+        self.begin(call.key, call.key, &request, facts);
+        call.patience = Some(request.yields_after);
+        (call.action, call.workdir) = (request.action, request.workdir);
+        if matches!(call.action, Action::Patch(_)) { CallKind::Patch } else { CallKind::Command }
     }
 
     pub(super) fn begin(&mut self, id: Key, call: Key, request: &Request, facts: &mut Facts) {
@@ -129,6 +151,7 @@ impl Calls {
         let [call, output, notice] = payload.hot_fields(["call_id", "output", "name"]);
         // `notify()` adds an output that has a name, and says nothing of the result.
         let Some(id) = key(call).filter(|_| !notice.text().is("exec")) else { return };
+        self.subagents.output(output, facts);
         match self.open.take(id) {
             Some(open) => self.answer(open, output::read(output), facts),
             None => self.early.put(id, output::read(output)),
@@ -164,9 +187,10 @@ impl Calls {
                 end.still_running = false;
             }
             CallKind::Spawn(call) => {
-                if let Head::Spawned(link) = output.head {
-                    facts.push(Fact::Spawned { call, link });
+                if let Head::Spawned(thread) = output.head {
+                    self.subagents.spawned(call, thread, None, facts);
                 }
+                end.still_running = self.subagents.is_at_work_for(id);
             }
             // Only an exit code of 0 says that it applied, so anything else leaves it to its item.
             CallKind::Patch if output.behind == Head::Plain => {

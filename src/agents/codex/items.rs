@@ -1,12 +1,12 @@
 //! The records in which Codex itself reports a result. Each may repeat an output, or be the only sign of its call.
 
 use super::state::{CallKind, Calls, InnerFailure, Run};
-use super::{patch, request};
+use super::{output, patch, request};
 use crate::agents::{Facts, id, key, path, tool_name};
 use crate::base::hash::{self, Key};
 use crate::base::paths;
 use crate::base::time::Time;
-use crate::json::{Text, Value};
+use crate::json::{Kept, Text, Value};
 use crate::model::fact::{Action, Call, End, Fact, FailedPart, Status};
 use std::time::Duration;
 
@@ -34,7 +34,7 @@ impl Calls {
             return;
         }
         let words: Vec<Text> = argv.items().map(Value::text).collect();
-        let Some((action, workdir)) = request::action(&words, path(cwd).map(paths::from_url), facts.counter) else { return };
+        let Some((action, workdir)) = request::action(&words, path(cwd).map(paths::from_url), self.reading(facts)) else { return };
         let Action::Command { text, .. } = &action else { return };
         let text = hash::of(text);
         let [turn, started] = report.fields(["turn_id", "started_at_ms"]);
@@ -109,11 +109,14 @@ impl Calls {
     }
 
     pub fn mcp_item(&mut self, item: Value, facts: &mut Facts) {
-        let [call, own, invocation, status, result, duration] =
-            item.fields(["call_id", "id", "invocation", "status", "result", "duration"]);
+        let [call, own, invocation, status, result, failure, duration] =
+            item.fields(["call_id", "id", "invocation", "status", "result", "error", "duration"]);
         let [server, tool] = invocation.or(item).fields(["server", "tool"]).map(tool_name);
         let [error, answer] = result.fields(["Err", "Ok"]);
-        let status = verdict(status, error.exists() || answer.get("isError").is_true());
+        let status = match output::failure(error.or(failure.get("message")).text()) {
+            Some((status, _)) => status,
+            None => verdict(status, error.exists() || answer.get("isError").is_true()),
+        };
         let action = Action::Mcp { name: format!("{server}/{tool}"), is_label: true };
         let call = Call::new(id(call.or(own)).unwrap_or_default(), format!("mcp__{server}__{tool}"), action);
         let failed_part = FailedPart::Described(Box::new(call.clone()));
@@ -152,16 +155,33 @@ impl Calls {
     }
 }
 
-pub fn web_search(payload: Value, facts: &mut Facts) {
-    let [call, status] = payload.fields(["id", "status"]);
-    let call = Call::new(id(call).unwrap_or_else(|| "web_search".into()), "web_search".into(), Action::Other);
+/// A tool that the model's server runs. Its one record is written when it is over.
+pub fn hosted_call(kind: &str, payload: Value, facts: &mut Facts) {
+    let [call, status, action] = payload.fields(["id", "status", "action"]);
+    let tool = kind.trim_end_matches("_call");
+    let action = if tool == "web_search" { web_action(action) } else { Action::Other };
+    let call = Call::new(id(call).unwrap_or_else(|| tool.into()), tool.into(), action);
     facts.push(Fact::CallReported(Box::new(call), End::new(verdict(status, false))));
 }
 
-pub fn spawn(activity: Value, facts: &mut Facts) {
-    let [event, own, thread, kind] = activity.fields(["event_id", "id", "agent_thread_id", "kind"]);
-    if let (true, Some(call), Some(link)) = (kind.text().is("started"), id(event.or(own)), id(thread)) {
-        facts.push(Fact::Spawned { call, link });
+/// A web search or a look at an image. Outside a script, its call has a record of its own.
+pub fn call_in_script(kind: &str, item: Value, facts: &mut Facts) {
+    let [call, own, extension, action, file] = item.fields(["call_id", "id", "kind", "action", "path"]);
+    let Some(id) = id(call.or(own)).filter(|id| is_from_snippet(id)) else { return };
+    let (tool, action) = match (kind, path(file)) {
+        ("ImageView", Some(file)) => ("view_image", Action::Read(paths::from_url(file))),
+        ("ImageView", None) => return,
+        ("Extension", _) if !extension.text().is("web.search") => return,
+        _ => ("web_search", web_action(action)),
+    };
+    facts.push(Fact::CallReported(Box::new(Call::new(id, tool.into(), action)), End::new(Status::Ok)));
+}
+
+fn web_action(action: Value) -> Action {
+    let [kind, url] = action.fields(["type", "url"]);
+    match kind.text().among(&["open_page", "find_in_page", "openPage", "findInPage"]) {
+        Some(_) => Action::Fetch(url.text().keep(Kept::Host)),
+        None => Action::WebSearch,
     }
 }
 

@@ -4,19 +4,25 @@ mod calls;
 mod items;
 mod lock;
 mod output;
+mod records;
 mod request;
 mod script;
 mod snippet;
 mod state;
+mod subagents;
 #[cfg(test)]
 mod tests;
+mod tools;
+mod turns;
+mod usage;
 
-use super::{Agent, Decoder, Facts, id, key, millis, name, patch, path, stem, unknown};
+use super::{Agent, Decoder, Facts, id, name, patch, path, stem, unknown};
 use crate::base::hash;
 use crate::base::time::Time;
 use crate::json::Value;
 use crate::logs::{Layout, Role};
 use crate::model::fact::{Fact, Status, Subagent};
+use records::{LONE_ITEMS, PAYLOADS, RECORDS};
 use std::path::Path;
 use std::time::Duration;
 
@@ -33,27 +39,9 @@ pub const AGENT: Agent = Agent {
     pid_file: lock::read,
 };
 
-#[rustfmt::skip]
-const RECORDS: &[&str] = &[
-    "response_item", "event_msg", "turn_context", "session_meta", "compacted",
-    "inter_agent_communication_metadata", "token_usage_record", "world_state",
-];
-
-/// The types of payloads and of their items. A migration turns one into the other.
-#[rustfmt::skip]
-const PAYLOADS: &[&str] = &[
-    "token_count", "function_call", "function_call_output", "reasoning", "message", "custom_tool_call",
-    "custom_tool_call_output", "task_started", "task_complete", "turn_aborted", "user_message", "UserMessage",
-    "exec_command_end", "CommandExecution", "patch_apply_end", "FileChange", "mcp_tool_call_end", "McpToolCall",
-    "sub_agent_activity", "SubAgentActivity", "entered_review_mode", "EnteredReviewMode", "exited_review_mode",
-    "ExitedReviewMode", "context_compacted", "ContextCompaction", "web_search_call",
-    // These repeat what another record says, or say nothing of an action.
-    "agent_message", "agent_reasoning", "AgentMessage", "Reasoning", "CollabAgentToolCall", "ImageView", "Plan",
-    "WebSearch", "additional_tools", "collab_agent_interaction_end", "collab_agent_spawn_end", "collab_close_end",
-    "collab_waiting_end", "dynamic_tool_call_request", "dynamic_tool_call_response", "raw_response_completed",
-    "thread_name_updated", "thread_rolled_back", "thread_settings_applied", "tool_search_call",
-    "tool_search_output", "web_search_end",
-];
+/// The first releases that are known to do so.
+const HAS_LOCKS_AND_ITEMS: [u32; 2] = [0, 147];
+const HAS_USAGE_RECORDS: [u32; 2] = [0, 177];
 
 /// A copy is written in one burst. Where it marks no turn, a pause this long ends it.
 const COPY_PAUSE: Duration = Duration::from_millis(500);
@@ -73,8 +61,8 @@ struct Codex {
     has_session: bool,
     /// While a fork's copied history goes by: the time of its latest record.
     copying: Option<Time>,
-    /// Early versions mark neither the start of a turn nor its end.
-    marks_turns: bool,
+    /// The turn was imported from another agent, whose own log has it.
+    is_imported: bool,
     /// A review's work is in its own log too.
     in_review: bool,
     /// A compaction is logged twice, and the second record is still to come.
@@ -82,7 +70,9 @@ struct Codex {
     /// Records have no id. One is known by its time, and by how many like it have had that time.
     stamp: u64,
     alike: [u64; 6],
+    turns: turns::Turns,
     calls: state::Calls,
+    meter: usage::Meter,
 }
 
 impl Decoder for Codex {
@@ -98,11 +88,14 @@ impl Decoder for Codex {
                 name = payload.get("type");
             }
             kind = name.text().among(PAYLOADS);
-            // A plan is an item even in a log that has no others.
-            self.calls.has_items |= is_item && kind.is_some_and(|kind| kind != "Plan");
+            self.calls.has_items |= is_item && kind.is_some_and(|kind| !LONE_ITEMS.contains(&kind));
         }
         let Some(kind) = kind else { return facts.push(unknown(name)) };
         if kind == "token_count" {
+            if facts.details {
+                let is_copy = self.copying.is_some() || self.is_imported;
+                self.meter.totals(payload.get("info"), is_copy, at.text().time(), self.thread_key, facts);
+            }
             return;
         }
         let time = at.text().time();
@@ -110,7 +103,10 @@ impl Decoder for Codex {
             facts.push(Fact::Record { at: time, key: Some(0) });
             return self.header(payload, time.unwrap_or_default(), facts);
         }
-        if self.is_copy(kind, payload, time.unwrap_or_default()) {
+        if kind == "task_started" {
+            self.is_imported = payload.get("turn_id").text().starts_with("external-import");
+        }
+        if self.is_copy(kind, payload, time.unwrap_or_default()) || self.is_imported {
             return;
         }
         if !std::mem::replace(&mut self.has_session, true) {
@@ -145,8 +141,15 @@ impl Codex {
         facts.extend([Fact::Session(session), Fact::Unattended(source.text().is("exec"))]);
         self.calls.works_in(path(cwd), facts);
         let version = name(version);
-        if version.as_deref().is_some_and(lock_is_held_by) {
+        let release = version.as_deref().map(release).unwrap_or_default();
+        if release >= HAS_LOCKS_AND_ITEMS {
             facts.push(Fact::KeepsPidFile);
+            self.calls.has_items = meta.get("history_mode").text().is("paginated");
+        }
+        if facts.details {
+            self.meter.branch = name(meta.get("git").get("branch"));
+            // Such a log starts with the totals of another, which are not to be counted.
+            self.meter.has_records = release >= HAS_USAGE_RECORDS && meta.get("history_base").exists();
         }
         facts.extend(version.map(Fact::Version));
     }
@@ -156,9 +159,9 @@ impl Codex {
         let Some(last) = self.copying else { return false };
         let born = |id: &str| id.get(..15).filter(|time| time.ends_with("-7")).map(str::to_owned);
         let turn = (kind == "task_started").then(|| born(&id(payload.get("turn_id"))?)).flatten();
-        self.marks_turns |= turn.is_some();
-        let is_own =
-            turn.is_some() && turn >= born(&self.thread) || !self.marks_turns && at.since(last) > COPY_PAUSE;
+        self.turns.are_marked |= turn.is_some();
+        let is_own = turn.is_some() && turn >= born(&self.thread)
+            || !self.turns.are_marked && at.since(last) > COPY_PAUSE;
         self.copying = (!is_own).then_some(at);
         !is_own
     }
@@ -174,7 +177,7 @@ impl Codex {
             "task_complete" | "turn_aborted" => 2,
             "reasoning" => 3,
             "compacted" => 4,
-            "web_search_call" => 5,
+            "web_search_call" | "image_generation_call" => 5,
             // A call's id tells it from the others.
             _ => return stamp,
         };
@@ -192,30 +195,23 @@ impl Codex {
             }
             "patch_apply_end" | "FileChange" if !self.in_review => self.calls.patch_item(payload, facts),
             "mcp_tool_call_end" | "McpToolCall" if !self.in_review => self.calls.mcp_item(payload, facts),
-            "web_search_call" => items::web_search(payload, facts),
-            "sub_agent_activity" | "SubAgentActivity" => items::spawn(payload, facts),
+            "local_shell_call" => self.calls.local_shell_call(payload, facts),
+            "web_search_call" | "image_generation_call" => items::hosted_call(kind, payload, facts),
+            "web_search_end" | "WebSearch" | "Extension" | "ImageView" if !self.in_review => {
+                items::call_in_script(kind, payload, facts)
+            }
+            "sub_agent_activity" | "SubAgentActivity" => self.calls.subagents.activity(payload, facts),
+            "agent_message" => self.calls.subagents.message(payload, facts),
             "entered_review_mode" | "EnteredReviewMode" => self.in_review = true,
             "exited_review_mode" | "ExitedReviewMode" => self.in_review = false,
             "reasoning" => facts.push(Fact::Thought { id: id(payload.get("id")), duration: None }),
             "message" => self.message(payload, facts),
-            // Viewing an image adds an empty message in early versions.
-            "user_message" if !self.marks_turns && payload.get("message").text().is_empty() => {}
-            "user_message" | "UserMessage" => {
-                facts.extend((!self.marks_turns).then_some(Fact::TurnBegan));
-                facts.push(Fact::Typed);
-            }
-            "task_started" => {
-                self.marks_turns = true;
-                let [turn, attribution] = payload.fields(["turn_id", "turn_attribution"]);
-                self.calls.turn = key(turn);
-                let trigger = attribution.get("turn_trigger").text().among(&["exec", "user"]);
-                facts.extend(trigger.map(|trigger| Fact::Unattended(trigger == "exec")));
-                facts.push(Fact::TurnBegan);
-            }
-            "task_complete" | "turn_aborted" => {
-                self.in_review = false;
-                facts.push(turn_end(kind == "turn_aborted", payload));
-            }
+            "user_message" | "UserMessage" => self.prompt(payload, facts),
+            "thread_goal_updated" => self.goal_updated(payload.get("goal"), facts),
+            "task_started" | "turn_started" => self.turn_began(payload, facts),
+            "task_complete" | "turn_complete" => self.turn_ended(Status::Ok, payload, facts),
+            "turn_aborted" => self.turn_ended(Status::Interrupted, payload, facts),
+            "token_usage_record" if facts.details => self.meter.response(payload, facts),
             "compacted" | "context_compacted" | "ContextCompaction" => {
                 let is_echo =
                     std::mem::replace(&mut self.just_compacted, kind == "compacted") && kind != "compacted";
@@ -227,36 +223,17 @@ impl Codex {
                 let person_reviews = !reviewer.exists() || reviewer.text().is("user");
                 self.calls.asks_approval = policy.exists() && !policy.text().is("never") && person_reviews;
                 self.calls.works_in(path(cwd), facts);
+                if facts.details {
+                    self.meter.turn_context(payload, facts);
+                }
             }
             _ => {}
         }
     }
-
-    fn message(&self, message: Value, facts: &mut Facts) {
-        let [role, content] = message.hot_fields(["role", "content"]);
-        if role.text().is("user") && content.first().get("text").text().starts_with("<user_shell_command>") {
-            facts.push(Fact::Typed);
-        } else if role.text().is("assistant") && !self.marks_turns {
-            facts.push(match message.get("phase").text().among(&["final_answer", "commentary"]) {
-                Some("final_answer") => Fact::TurnEnded(Status::Ok, None),
-                Some(_) => Fact::Working,
-                None => Fact::Replied,
-            });
-        }
-    }
 }
 
-/// Whether this version of Codex holds a lock for each thread that it has open.
-fn lock_is_held_by(version: &str) -> bool {
-    let mut numbers = version.split('.').map(|number| number.parse::<u32>().unwrap_or(0));
-    (numbers.next(), numbers.next()) >= (Some(0), Some(147))
-}
-
-fn turn_end(aborted: bool, payload: Value) -> Fact {
-    let [error, duration] = payload.fields(["error", "duration_ms"]);
-    if error.exists() {
-        let mut causes = error.get("codex_error_info").members();
-        return Fact::ApiFailed(causes.find_map(|(_, cause)| cause.get("http_status_code").int()));
-    }
-    Fact::TurnEnded(if aborted { Status::Interrupted } else { Status::Ok }, millis(duration.int()))
+/// The first two numbers of a version.
+fn release(version: &str) -> [u32; 2] {
+    let mut numbers = version.split('.').map(|number| number.parse().unwrap_or(0));
+    [(); 2].map(|()| numbers.next().unwrap_or(0))
 }

@@ -21,7 +21,15 @@ const FAILURES: &[(&str, Status, bool)] = &[
     ("resources/list failed", Status::Error, false),
     ("resources/read failed", Status::Error, false),
     ("resources/templates/list failed", Status::Error, false),
-    ("err: ", Status::Error, false),
+    ("command timed out", Status::Error, false),
+    ("failed in sandbox", Status::Error, false),
+    ("Command blocked by", Status::Denied, false),
+    ("Tool call blocked by", Status::Denied, false),
+    ("MCP tool call blocked by", Status::Denied, false),
+    ("This action was rejected", Status::Denied, false),
+    // A call is cancelled where there is nobody to ask.
+    ("user cancelled MCP tool call", Status::Denied, false),
+    ("user rejected MCP tool call", Status::Denied, false),
 ];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -124,10 +132,25 @@ fn status_lines(mut text: Text) -> Option<Head> {
             return Some(Head::Running(process));
         }
         if !text.starts_with_any(&["Chunk ID:", "Wall time:"]) {
-            let failure = FAILURES.iter().find(|(prefix, ..)| text.starts_with(prefix));
-            return failure.map(|&(_, status, of_patch)| Head::Failed { status, of_patch });
+            return failure(text).map(|(status, of_patch)| Head::Failed { status, of_patch });
         }
         text = text.past("\n")?;
+    }
+}
+
+/// The status that this message gives its call, and whether it is about a patch.
+pub fn failure(message: Text) -> Option<(Status, bool)> {
+    let listed = |text: Text| {
+        FAILURES
+            .iter()
+            .find(|(prefix, ..)| text.starts_with(prefix))
+            .map(|&(_, status, of_patch)| (status, of_patch))
+    };
+    // Early versions quote an MCP call's error.
+    match message.after("err: ") {
+        Some(error) => error.after("\"").and_then(listed).or(Some((Status::Error, false))),
+        None if message.is("aborted") => Some((Status::Interrupted, false)),
+        None => listed(message),
     }
 }
 

@@ -9,9 +9,17 @@ use crate::shell;
 use std::time::Duration;
 
 /// A running command answers after this long, unless the call says otherwise.
-const DEFAULT_YIELD: Duration = Duration::from_secs(10);
+pub const DEFAULT_YIELD: Duration = Duration::from_secs(10);
 /// Codex waits no longer than this, whatever the call says.
 const LONGEST_YIELD: Duration = Duration::from_secs(30);
+
+/// How to read a request.
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub counter: Counter,
+    /// The session's own directory is a Windows path.
+    pub on_windows: bool,
+}
 
 pub struct Request {
     /// A command or a patch.
@@ -21,14 +29,14 @@ pub struct Request {
 }
 
 /// The arguments of `exec_command`, `shell_command` or `shell`, if the command is a literal.
-pub fn from_arguments(arguments: Tokens, counter: Counter) -> Option<Request> {
+pub fn from_arguments(arguments: Tokens, reading: Reading) -> Option<Request> {
     let [cmd, command, workdir, yields, timeout] =
         arguments.fields(["cmd", "command", "workdir", "yield_time_ms", "timeout_ms"]);
     let is_computed = !workdir.is_absent() && workdir.text().is_none();
     let workdir = workdir.text().and_then(|folder| folder.keep(Kept::Path));
     let (mut action, workdir) = match cmd.text().or_else(|| command.text()) {
-        Some(line) => action(&[line], workdir, counter),
-        None => action(&argv(command.tokens().or(cmd.tokens())?)?, workdir, counter),
+        Some(line) => action(&[line], workdir, reading),
+        None => action(&argv(command.tokens().or(cmd.tokens())?)?, workdir, reading),
     }?;
     // Under a directory that a script computes, a relative path is unknown. A patch's item will give it.
     match &mut action {
@@ -56,8 +64,8 @@ fn argv(mut tokens: Tokens) -> Option<Vec<Text>> {
 }
 
 /// What a command line, or an argument vector, does, and where: a patch may follow a `cd`.
-pub fn action(words: &[Text], workdir: Option<String>, counter: Counter) -> Option<(Action, Option<String>)> {
-    let patched = |envelope| Action::Patch(patch::from_envelope(envelope, counter));
+pub fn action(words: &[Text], workdir: Option<String>, reading: Reading) -> Option<(Action, Option<String>)> {
+    let patched = |envelope| Action::Patch(patch::from_envelope(envelope, reading.counter));
     let passes = |word: Text, test: fn(&str) -> bool| word.keep(Kept::Name).is_some_and(|word| test(&word));
     let line = match *words {
         [line] => Some(line),
@@ -85,7 +93,13 @@ pub fn action(words: &[Text], workdir: Option<String>, counter: Counter) -> Opti
         None => Some(words.iter().map(|&word| quoted(word)).collect::<Vec<_>>().join(" "))
             .filter(|text| !text.is_empty())?,
     };
-    Some((Action::Command { reads: shell::files_read(&text), text }, workdir))
+    let on_windows = reading.on_windows || workdir.as_deref().is_some_and(is_windows);
+    let reads = if on_windows { shell::files_read_on_windows(&text) } else { shell::files_read(&text) };
+    Some((Action::Command { reads, text }, workdir))
+}
+
+pub fn is_windows(directory: &str) -> bool {
+    paths::is_absolute(directory) && !directory.starts_with('/')
 }
 
 fn is_env(program: Text) -> bool {

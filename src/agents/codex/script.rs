@@ -3,25 +3,30 @@
 use super::output::{Head, Output};
 use super::snippet::{self, Step};
 use super::state::{CallKind, Calls, InnerFailure, Open, Run, Script, Target};
+use super::tools;
 use crate::agents::Facts;
 use crate::base::hash::{self, Key};
 use crate::json::Text;
-use crate::model::fact::{Call, End, Fact, FailedPart, Status};
+use crate::model::fact::{Action, Call, End, Fact, FailedPart, Status};
+
+/// Stands for a script's commands where neither it nor an item gives their text.
+const COMPUTED: &str = "(computed in a script)";
 
 impl Calls {
     pub(super) fn script(
         &mut self,
         call: &mut Call,
         source: Text,
-        commands: &mut Vec<Fact>,
+        inner: &mut Vec<Fact>,
         facts: &mut Facts,
     ) -> Script {
         for run in self.runs.values_mut().filter(|run| run.starts_by.is_none()) {
             run.starts_by = self.open.get(run.call).is_none().then_some(self.now);
         }
-        let snippet = snippet::read(source, self.has_items, facts.counter);
-        let can_be_asked_about =
-            !snippet.patches.is_empty() || snippet.steps.iter().any(|step| !matches!(step, Step::Poll(_)));
+        let snippet = snippet::read(source, self.has_items, self.reading(facts));
+        let can_be_asked_about = snippet.names_mcp
+            || !snippet.patches.is_empty()
+            || snippet.steps.iter().any(|step| !matches!(step, Step::Poll(_)));
         call.patience = can_be_asked_about.then_some(snippet.yields_after);
         call.needs_worker = snippet.acts && !snippet.may_wait;
         call.workdir = snippet.patch_workdir;
@@ -34,14 +39,26 @@ impl Calls {
                     workdir: request.workdir,
                     ..Call::new(call.id.clone(), call.tool.clone(), request.action)
                 };
-                commands.push(Fact::CommandBegan(id, Box::new(call)));
+                inner.push(Fact::CommandBegan(id, Box::new(call)));
                 Target::Run(id)
             }
             Step::Poll(process) => Target::Process(process),
             Step::Unknown => Target::Unknown,
         };
         let steps = snippet.steps.into_iter().enumerate().map(target).collect();
+        let computed = (snippet.computes && !self.has_items).then(|| Key(hash::mix(call.key.0, u64::MAX)));
+        if let Some(id) = computed {
+            let command = Call::new(call.id.clone(), call.tool.clone(), Action::command(COMPUTED.into()));
+            inner.push(Fact::CommandBegan(id, Box::new(command)));
+        }
+        for (number, tool) in snippet.others.into_iter().enumerate() {
+            if let Some(action) = tools::unreported(&tool) {
+                let other = Call::new(format!("{}/{number}", call.id), tool, action);
+                inner.push(Fact::CallReported(Box::new(other), End::default()));
+            }
+        }
         Script {
+            computed,
             id: call.id.clone(),
             began: self.now,
             steps: snippet.is_straight.then_some(steps),
@@ -72,6 +89,7 @@ impl Calls {
             Head::ScriptFailed(cause) => cause,
             other => other,
         };
+        facts.extend(script.computed.map(|command| Fact::Finished(command, End::default())));
         let mut end = if let Head::Failed { .. } = cause { cause.end() } else { output.head.end() };
         let is_open = |run: &Run| run.call == id && run.process.is_none();
         if let Head::Failed { status, of_patch: false } = *cause {

@@ -1,9 +1,9 @@
 //! What a JavaScript snippet certainly does, told by its tokens alone.
 
 use super::patch;
-use super::request::{self, Request};
-use crate::agents::{Counter, millis};
-use crate::json::{Text, Token, Tokens};
+use super::request::{self, Reading, Request};
+use crate::agents::millis;
+use crate::json::{Kept, Text, Token, Tokens};
 use crate::model::fact::{Action, Change};
 use std::time::Duration;
 
@@ -39,11 +39,16 @@ pub struct Snippet {
     pub acts: bool,
     /// It names another tool or a timer, so it can take time with no process to show for it.
     pub may_wait: bool,
+    pub names_mcp: bool,
+    /// It runs commands that are no step of their own: it builds them, or chooses among them.
+    pub computes: bool,
+    /// The other tools that it is certain to call.
+    pub others: Vec<String>,
 }
 
 /// Where the log has items, a snippet with a branch anywhere leaves its commands to them.
 /// Elsewhere nothing better will come, and the commands before the first branch are certain enough.
-pub fn read(source: Text, log_has_items: bool, counter: Counter) -> Snippet {
+pub fn read(source: Text, log_has_items: bool, reading: Reading) -> Snippet {
     let pragma = source.trim_start().after("// @exec:").map(|options| options.fields(["yield_time_ms"]));
     let yields_after = pragma.and_then(|[asked]| millis(asked.int())).unwrap_or(DEFAULT_YIELD);
     let mut snippet = Snippet { yields_after, ..Snippet::default() };
@@ -61,7 +66,7 @@ pub fn read(source: Text, log_has_items: bool, counter: Counter) -> Snippet {
             }
             Token::Word(word) if previous != b'.' && word.is("tools") => {
                 // A step inside another's arguments is not read, which also keeps this linear.
-                closes &= snippet.tool_call(&mut tokens, !branched && !exited, counter);
+                closes &= snippet.tool_call(&mut tokens, !branched && !exited, reading);
             }
             Token::Word(word) if previous != b'.' => {
                 branched |= word.among(BRANCHES).is_some();
@@ -69,14 +74,18 @@ pub fn read(source: Text, log_has_items: bool, counter: Counter) -> Snippet {
                 snippet.may_wait |= word.among(TIMERS).is_some();
             }
             Token::Quoted(text) | Token::Computed(text) if patch::is_envelope(text) => {
-                snippet.patches.extend(patch::from_envelope(text, counter));
+                snippet.patches.extend(patch::from_envelope(text, reading.counter));
             }
             Token::Broken => closes = false,
             _ => {}
         }
         previous = if let Token::Sign(sign) = token { sign } else { 0 };
     }
-    if !closes || !closers.is_empty() || branched && log_has_items {
+    let is_broken = !closes || !closers.is_empty();
+    if is_broken {
+        (snippet.computes, snippet.others) = (false, Vec::new());
+    }
+    if is_broken || branched && log_has_items {
         snippet.steps.fill_with(|| Step::Unknown);
     }
     snippet.is_straight = !branched || snippet.steps.iter().all(|step| !matches!(step, Step::Unknown));
@@ -86,7 +95,7 @@ pub fn read(source: Text, log_has_items: bool, counter: Counter) -> Snippet {
 impl Snippet {
     /// Reads what follows the word `tools`, and takes the arguments of a step from `tokens`.
     /// Returns false if those never close.
-    fn tool_call(&mut self, tokens: &mut Tokens, is_certain: bool, counter: Counter) -> bool {
+    fn tool_call(&mut self, tokens: &mut Tokens, is_certain: bool, reading: Reading) -> bool {
         let mut call = tokens.clone();
         let (true, Some(Token::Word(tool)), true) = (call.sign(b'.'), call.next(), call.sign(b'(')) else {
             self.may_wait = true;
@@ -98,8 +107,19 @@ impl Snippet {
         }
         let step = match tool.among(&["exec_command", "shell_command", "write_stdin"]) {
             Some("write_stdin") => call.clone().fields(["session_id"])[0].int().map(Step::Poll),
-            Some(_) => request::from_arguments(call.clone(), counter).map(Step::Command),
-            None => return true,
+            Some(_) => {
+                let request = request::from_arguments(call.clone(), reading);
+                self.computes |=
+                    request.as_ref().is_none_or(|it| !is_certain && !matches!(it.action, Action::Patch(_)));
+                request.map(Step::Command)
+            }
+            None => {
+                self.names_mcp |= tool.starts_with("mcp__");
+                if is_certain {
+                    self.others.extend(tool.keep(Kept::Name));
+                }
+                return true;
+            }
         };
         match step {
             Some(Step::Command(Request { action: Action::Patch(changes), workdir, .. })) => {
@@ -125,7 +145,7 @@ mod tests {
         let mut record = String::new();
         Object::new(&mut record).field("input", source).end();
         let in_record =
-            |record: Value| read(record.get("input").text(), log_has_items, Counter { is_on: true });
+            |record: Value| read(record.get("input").text(), log_has_items, super::super::tests::READING);
         let snippet = Scanner::default().document(record.as_bytes(), in_record).unwrap();
         let step = |step: &Step| match step {
             Step::Command(Request { action: Action::Command { text, .. }, .. }) => text.clone(),

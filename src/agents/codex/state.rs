@@ -1,6 +1,7 @@
 //! What is remembered of Codex's calls, commands and scripts between one record and the next.
 
 use super::output::{Head, Output};
+use super::subagents::Subagents;
 use crate::base::hash::Key;
 use crate::base::recent::Recent;
 use crate::base::time::Time;
@@ -14,6 +15,10 @@ pub struct Calls {
     pub has_items: bool,
     pub asks_approval: bool,
     pub has_directory: bool,
+    pub on_windows: bool,
+    /// The model has asked a question without waiting, and nobody has typed since.
+    pub awaits_answer: bool,
+    pub subagents: Subagents,
     pub open: Recent<Open>,
     /// Outputs that came before their call.
     pub early: Recent<Output>,
@@ -77,6 +82,8 @@ pub struct Script {
     pub steps: Option<Vec<Target>>,
     pub printed: usize,
     pub polls: bool,
+    /// The one command that stands for those which it computes.
+    pub computed: Option<Key>,
     /// Patches that no item has reported yet.
     pub patches: Vec<Change>,
     /// The failure inside it that explains the most, of those that have had their line.

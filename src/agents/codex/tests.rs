@@ -1,10 +1,12 @@
 //! Cases that the recordings do not hold.
 
-use super::request;
+use super::request::{self, Reading};
 use crate::agents::tests::story;
 use crate::agents::{Counter, codex};
 use crate::json::Text;
 use crate::model::fact::Action;
+
+pub const READING: Reading = Reading { counter: Counter { is_on: true }, on_windows: false };
 
 #[test]
 fn a_very_long_directory_is_not_repeated_for_each_file_read() {
@@ -64,7 +66,11 @@ fn codex_says_no_more_than_its_outputs() {
             refusal,
             "$ a, $ b, script failed: denied",
         ),
-        (script("await tools.shell_command({command:[`rm`,dir]})"), "'Script completed'", ""),
+        (
+            script("await tools.shell_command({command:[`rm`,dir]})"),
+            "'Script completed'",
+            "$ (computed in a script), (computed in a script): ended",
+        ),
         ("'name':'list_mcp_resources'".into(), "'resources/list failed: x'", "list_mcp_resources: error"),
         ("'name':'spawn_agent'".into(), "'Full-history forked agents inherit the'", "spawn_agent: error"),
         (
@@ -105,7 +111,7 @@ fn a_request_says_where_its_files_are_and_when_it_answers() {
         for command in ["cmd:'cat a /b'", patch] {
             let arguments = format!("{{{command}, {others}}}");
             let tokens = Text::plain(arguments.as_bytes()).tokens();
-            let request = request::from_arguments(tokens, Counter { is_on: false }).unwrap();
+            let request = request::from_arguments(tokens, READING).unwrap();
             let found = match request.action {
                 Action::Command { reads, .. } => reads,
                 Action::Patch(changes) => changes.into_iter().map(|change| change.path).collect(),
