@@ -21,7 +21,7 @@ pub fn gather(pid: String, files: &Files, kind: Option<WorkerKind>) -> (Evidence
     };
     if evidence.needs_log() {
         let read = std::fs::File::open(&files.log).and_then(Tail::new).and_then(|mut tail| {
-            evidence.log = Log::Read(ending(&mut tail, kind)?);
+            evidence.log = if tail.is_utf16()? { Log::Utf16 } else { Log::Read(ending(&mut tail, kind)?) };
             Ok(tail.skipped_a_record)
         });
         let remark = match read {

@@ -79,8 +79,16 @@ pub fn open(path: &Path) -> Option<File> {
 pub fn read_record(path: &Path) -> Option<String> {
     let mut bytes = Vec::new();
     let length = open(path)?.take(RECORD_LIMIT).read_to_end(&mut bytes).ok()?;
-    let fits = (length as u64) < RECORD_LIMIT;
-    Some(if fits { String::from_utf8_lossy(&bytes).trim().into() } else { String::new() })
+    let text = match &bytes[..] {
+        _ if length as u64 >= RECORD_LIMIT => String::new(),
+        // Windows PowerShell's `>` writes UTF-16.
+        [0xff, 0xfe, wide @ ..] => {
+            let units: Vec<u16> = wide.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
+            String::from_utf16_lossy(&units)
+        }
+        _ => String::from_utf8_lossy(&bytes).into(),
+    };
+    Some(text.trim_start_matches('\u{feff}').trim().into())
 }
 
 /// Every worker with a `.pid` or a `.log`, sorted.

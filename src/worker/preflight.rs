@@ -149,6 +149,9 @@ pub fn auth(limit: Duration) -> Finding {
     let login = reply.out.trim();
     if reply.code == Some(0) && login.split_whitespace().count() == 1 {
         finding(0, format!("AUTH_OK user={login}"), &[])
+    } else if reply.err.contains("not accessible by integration") {
+        // GitHub has accepted the token. A 403 in other words may be a proxy's, or a rate limit.
+        finding(0, "AUTH_OK user=[app]", &["The token is an Actions or App token, which belongs to no user."])
     } else if reply.code == Some(GH_HAS_NO_CREDENTIAL) || reply.err.contains("HTTP 401") {
         finding(5, "AUTH_FAILED transport=ok", &["The network works, so this is a credential problem."])
     } else {

@@ -36,6 +36,20 @@ impl<R: Read + Seek> Tail<R> {
         Ok(&self.buffer[(range.start - self.held.start) as usize..(range.end - self.held.start) as usize])
     }
 
+    /// Whether it starts or ends in UTF-16, which Windows PowerShell's `>` and `>>` write.
+    pub fn is_utf16(&mut self) -> io::Result<bool> {
+        const SAMPLE: u64 = 16;
+        let is_wide = |bytes: &[u8]| {
+            let nuls = |from| bytes.iter().skip(from).step_by(2).filter(|&&byte| byte == 0).count() as u64;
+            nuls(0).abs_diff(nuls(1)) == SAMPLE / 2 && bytes.iter().any(u8::is_ascii_graphic)
+        };
+        let start = self.bytes(0..SAMPLE.min(self.length))?;
+        if matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) || is_wide(start) {
+            return Ok(true);
+        }
+        Ok(is_wide(self.bytes(self.length.saturating_sub(SAMPLE)..self.length)?))
+    }
+
     /// The line whose last byte is the one before `end`. It includes its terminator.
     pub fn line_before(&mut self, end: u64, ends_line: impl Fn(u8) -> bool) -> io::Result<Range<u64>> {
         let mut before = end.saturating_sub(1);

@@ -38,6 +38,7 @@ fn the_first_fact_that_applies_decides() {
         ("7", false, Some("-1"), failure, "STALL w — invalid exit code record"),
         ("7", false, Some("010"), Log::Unread, "FAILED w — exit=10"),
         ("7", false, Some("18446744073709551616"), failure, "FAILED w — exit=18446744073709551616"),
+        ("7", false, Some("3"), Log::Utf16, "FAILED w — exit=3"),
         ("7", false, Some("00"), Log::Unread, "STALL w — log unreadable"),
         ("7", false, Some("0"), failure, "FAILED w — worker reported failure"),
     ] {
@@ -157,6 +158,51 @@ fn events_decide_whatever_stands_between_them() {
         for kind in [CodexJson, ClaudeJson] {
             assert_eq!(judged(kind, &log), judged(kind, &events), "{events}");
         }
+    }
+}
+
+#[test]
+fn an_array_of_claudes_records_is_judged_as_its_items_would_be_on_lines() {
+    let mut random = Random(14);
+    for _ in 0..200 {
+        let mut items = Vec::new();
+        for _ in 0..=random.below(4) {
+            let piece = random.text(&["\\\\", "\\\"", "x", "}", "{", "]", ",", "é"], 6);
+            let text = piece.repeat(random.pick(&[0, 1, 20, 9_000]));
+            let nested = format!("{{\"type\":\"user\",\"content\":[{}]}}", GOOD.trim_end());
+            let record = random.pick(&[GOOD, BAD, FAILED, &nested]).trim_end();
+            items.push(format!("{{\"text\":\"{text}\",{}", &record[1..]));
+        }
+        let (comma, end) = (random.pick(&[",", " , "]), random.pick(&["", "\n", " \r\nbye\n"]));
+        let array = format!("a warning\n[{}]{end}", items.join(comma));
+        assert_eq!(judged(ClaudeJson, &array), judged(ClaudeJson, &items.join("\n")));
+        assert_eq!(judged(CodexJson, &array), NO_TURN);
+    }
+}
+
+#[test]
+fn an_array_may_have_any_length_but_must_be_whole() {
+    let long = format!("[{}{}]", "{\"type\":\"user\"},".repeat(STRUCTURE_LIMIT / 8), BAD.trim_end());
+    assert_eq!(judged(None, &long), "claude error result");
+    let torn = format!("[{{\"content\":[{}", GOOD.trim_end());
+    assert_eq!(judged(ClaudeJson, &torn), "no result event (log may be truncated)");
+    assert_eq!(judged(None, &format!("[{}]\nFAILED\n", COMPLETED.trim_end())), REPORTED);
+}
+
+#[test]
+fn utf16_is_known_by_its_mark_or_its_nuls() {
+    let little = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let big = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
+    for (log, wanted) in [
+        (little("\u{feff}失敗"), true),
+        (big("\u{feff}x"), true),
+        (little(FAILED), true),
+        ([STARTED.into(), big(FAILED)].concat(), true),
+        (Vec::new(), false),
+        (format!("\u{feff}{FAILED}").into(), false),
+        ([FAILED.into(), vec![0; 99]].concat(), false),
+    ] {
+        assert_eq!(Tail::new(Cursor::new(&log)).unwrap().is_utf16().unwrap(), wanted, "{log:?}");
     }
 }
 

@@ -38,6 +38,8 @@ pub enum Log {
     Missing,
     /// It is there, but could not be read, or the verdict does not need it.
     Unread,
+    /// No failure signal would be recognised in it.
+    Utf16,
     Read(Ending),
 }
 
@@ -71,6 +73,9 @@ impl Evidence {
     pub fn verdict(&self) -> Verdict {
         self.without_reading().unwrap_or_else(|| match self.log {
             Log::Read(ending) => ending.verdict(),
+            Log::Utf16 => {
+                Verdict::Stall("log is in UTF-16, as Windows PowerShell's > writes it; save it as UTF-8")
+            }
             _ => Verdict::Stall("log unreadable"),
         })
     }

@@ -45,5 +45,6 @@ mod system_redis;
 #[cfg(target_os = "linux")]
 mod system_strace;
 mod usage;
+mod windows;
 #[cfg(unix)]
 mod workers;

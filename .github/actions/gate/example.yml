@@ -14,13 +14,21 @@ jobs:
 
       - run: npm install --global @openai/codex
 
-      - id: worker
-        name: Run the worker, keeping its log and exit code
+      - name: Log in
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+        run: printenv OPENAI_API_KEY | codex login --with-api-key
+
+      # Ubuntu 24.04 refuses the user namespace that Codex's sandbox needs, and every command would fail.
+      - name: Let the sandbox start on this runner
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
+      - id: worker
+        name: Run the worker, keeping its log and exit code
         run: |
           mkdir -p logs
-          codex exec --json "Run the tests and fix what fails." > logs/tests.log 2>&1 &
+          codex exec --json --sandbox workspace-write "Run the tests and fix what fails." \
+            > logs/tests.log 2>&1 &
           pid=$!
           echo "pid=$pid" >> "$GITHUB_OUTPUT"
           code=0

@@ -33,6 +33,7 @@ fn each_failure_is_put_down_to_its_layer() {
     let unavailable = |status| format!("API_UNAVAILABLE api={API} http={status}");
     let reached = |status, then| format!("NET_OK dns={HOST} api={API} http={status}|{then}");
     let login = "echo someone";
+    let app = "echo '{}'; echo 'gh: Resource not accessible by integration (HTTP 403)' >&2; exit 1";
     for (host, api, gh, code, wanted) in [
         ("printf 000; exit 6", OK, login, 3, disabled("resolve_failed")),
         ("echo 'Resolving timed out' >&2; exit 28", OK, login, 3, disabled("resolve_failed")),
@@ -44,6 +45,7 @@ fn each_failure_is_put_down_to_its_layer() {
         ("printf 503", "printf 401", login, 0, reached(401, "AUTH_OK user=someone")),
         ("printf 200; exit 28", "printf 302", "", 0, reached(302, "AUTH_SKIPPED gh not installed")),
         (OK, OK, "echo 'Bad (HTTP 401)' >&2; exit 1", 5, reached(200, "AUTH_FAILED transport=ok")),
+        (OK, OK, app, 0, reached(200, "AUTH_OK user=[app]")),
         (OK, OK, "exit 4", 5, reached(200, "AUTH_FAILED transport=ok")),
         (OK, OK, "echo '(HTTP 403)' >&2; exit 1", 4, reached(200, "API_UNAVAILABLE api=gh http=000")),
         (OK, OK, "exit 0", 4, reached(200, "API_UNAVAILABLE api=gh http=000")),
