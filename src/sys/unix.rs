@@ -70,6 +70,9 @@ pub fn local_time(date: Date, minute: i64) -> Time {
     Time::from_seconds(unsafe { mktime(&mut local) })
 }
 
+/// The step in which `cpu_time` counts. Here it is too small to matter.
+pub const CPU_TICK: Duration = Duration::ZERO;
+
 /// Processor time that this process has used.
 pub fn cpu_time() -> Duration {
     Duration::from_micros(clock() as u64)

@@ -1,4 +1,4 @@
-//! The same functions as on the other platforms, from `kernel32`.
+//! The same functions as on the other platforms, from `kernel32` and `ntdll`.
 
 use super::{OnInterrupt, Process};
 use crate::base::hash;
@@ -10,7 +10,7 @@ use std::os::windows::io::{AsHandle, BorrowedHandle, HandleOrNull, OwnedHandle};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::thread::{self, Thread};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// `SYSTEMTIME`
 #[repr(C)]
@@ -36,6 +36,15 @@ struct Console {
     right: i16,
     bottom: i16,
     largest_size: [i16; 2],
+}
+
+/// `FILE_PIPE_LOCAL_INFORMATION`
+#[repr(C)]
+#[derive(Default)]
+struct Pipe {
+    kind_counts_and_quotas: [u32; 8],
+    state: u32,
+    end: u32,
 }
 
 /// A `FILETIME`, in tenths of a microsecond.
@@ -65,6 +74,18 @@ unsafe extern "system" {
     safe fn SetConsoleMode(console: BorrowedHandle, mode: u32) -> i32;
 }
 
+#[link(name = "ntdll")]
+unsafe extern "system" {
+    /// `status` is an `IO_STATUS_BLOCK`.
+    fn NtQueryInformationFile(
+        file: BorrowedHandle,
+        status: &mut [usize; 2],
+        out: &mut Pipe,
+        size: u32,
+        class: i32,
+    ) -> i32;
+}
+
 /// Takes a count of seconds to UTC or from it. One that the system cannot convert stays as it is.
 fn convert(seconds: i64, call: unsafe extern "system" fn(Zone, &Calendar, &mut Calendar) -> i32) -> i64 {
     let (date, clock) = (Date::from_days(seconds.div_euclid(86_400)), seconds.rem_euclid(86_400));
@@ -83,7 +104,9 @@ fn convert(seconds: i64, call: unsafe extern "system" fn(Zone, &Calendar, &mut C
 
 /// Seconds that local time is ahead of UTC at that moment.
 pub fn utc_offset(time: Time) -> i64 {
-    convert(time.seconds(), SystemTimeToTzSpecificLocalTime) - time.seconds()
+    const END_OF_9999: i64 = 253_402_300_799;
+    let seconds = time.seconds().clamp(0, END_OF_9999);
+    convert(seconds, SystemTimeToTzSpecificLocalTime) - seconds
 }
 
 /// The moment that local clocks show this date and minute of the day.
@@ -97,6 +120,9 @@ fn times(process: BorrowedHandle) -> Option<(Ticks, Ticks)> {
     let is_known = GetProcessTimes(process, &mut created, &mut exited, &mut kernel, &mut user) != 0;
     is_known.then_some((created, kernel + user))
 }
+
+/// The step in which `cpu_time` counts.
+pub const CPU_TICK: Duration = Duration::from_micros(15_625);
 
 /// Processor time that this process has used.
 pub fn cpu_time() -> Duration {
@@ -189,10 +215,38 @@ pub fn window_size() -> Option<(usize, usize)> {
     is_known.then(|| (span(console.left, console.right), span(console.top, console.bottom)))
 }
 
-/// Sleeps, but returns early on an interruption. Only the next write tells that stdout's reader has hung up.
+/// Whether stdout is a pipe whose reader has gone. Asking by an empty write could pass for the pipe's end.
+fn has_hung_up() -> bool {
+    const FILE_PIPE_LOCAL_INFORMATION: i32 = 24;
+    const DISCONNECTED: u32 = 1;
+    const CLOSING: u32 = 4;
+    let (mut pipe, size) = (Pipe::default(), size_of::<Pipe>() as u32);
+    // SAFETY: `Pipe` has the layout that this class writes, and `size` is its size.
+    let status = unsafe {
+        NtQueryInformationFile(
+            stdout().as_handle(),
+            &mut [0; 2],
+            &mut pipe,
+            size,
+            FILE_PIPE_LOCAL_INFORMATION,
+        )
+    };
+    status == 0 && matches!(pipe.state, DISCONNECTED | CLOSING)
+}
+
+/// Sleeps, but returns an error soon after stdout's reader hangs up, and early on an interruption.
 pub fn sleep_while_read(duration: Duration) -> io::Result<()> {
-    thread::park_timeout(duration);
-    Ok(())
+    const LOOK_EVERY: Duration = Duration::from_millis(200);
+    let began = Instant::now();
+    loop {
+        thread::park_timeout(duration.saturating_sub(began.elapsed()).min(LOOK_EVERY));
+        if has_hung_up() {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
+        if interrupted().is_some() || began.elapsed() >= duration {
+            return Ok(());
+        }
+    }
 }
 
 /// Through std, which converts the text for a console.

@@ -2,7 +2,7 @@
 
 use crate::base::time::Time;
 use crate::sys;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub struct Pace {
     period: Duration,
@@ -17,6 +17,7 @@ pub struct Pace {
 /// A piece of work that has begun.
 pub struct Work {
     now: Time,
+    began: Instant,
     cpu_time: Duration,
 }
 
@@ -43,12 +44,13 @@ impl Pace {
     }
 
     pub fn work(&self, now: Time) -> Work {
-        Work { now, cpu_time: sys::cpu_time() }
+        Work { now, began: Instant::now(), cpu_time: sys::cpu_time() }
     }
 
     /// Charges the processor time since the work began. Up to a period of idleness counts as credit.
     pub fn charge(&mut self, work: Work) {
-        let cost = sys::cpu_time().saturating_sub(work.cpu_time) * self.one_part_in;
+        let counted = sys::cpu_time().saturating_sub(work.cpu_time);
+        let cost = used(counted, sys::CPU_TICK, work.began.elapsed()) * self.one_part_in;
         self.paid_up = self.paid_up.max(work.now - self.period) + cost;
     }
 
@@ -58,5 +60,24 @@ impl Pace {
         let result = work();
         self.charge(begun);
         Some(result)
+    }
+}
+
+/// A clock that counts in ticks gives short work a whole tick or nothing. Within a tick of its count,
+/// the time that has passed is the better measure.
+fn used(counted: Duration, tick: Duration, passed: Duration) -> Duration {
+    passed.clamp(counted.saturating_sub(tick), counted + tick)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_is_charged_neither_for_a_tick_that_fell_in_it_nor_for_a_long_wait() {
+        for row in [[16, 16, 1, 1], [0, 16, 1, 1], [0, 16, 900, 16], [160, 16, 80, 144], [2, 0, 900, 2]] {
+            let [counted, tick, passed, wanted] = row.map(Duration::from_millis);
+            assert_eq!(used(counted, tick, passed), wanted, "{row:?}");
+        }
     }
 }

@@ -48,10 +48,9 @@ fn the_version_is_one_line() {
     assert_eq!(Sandbox::new().ok("--version").out, concat!("agentwatch ", env!("CARGO_PKG_VERSION"), "\n"));
 }
 
-#[cfg(unix)]
 mod cut_short {
     use super::*;
-    use crate::sandbox::{signal, until};
+    use crate::sandbox::until;
     use std::io::Read;
     use std::process::{Child, Stdio};
 
@@ -72,11 +71,12 @@ mod cut_short {
     const MORE_THAN_A_PIPE_HOLDS: usize = 8_000;
 
     #[test]
+    #[cfg(unix)]
     fn ctrl_c_is_exit_130_in_a_listing_and_exit_0_while_following() {
         for (line, code) in [("--once --json", 130), ("events --json", 130), ("--since 1h --json", 0)] {
             let sandbox = Sandbox::new();
             let child = printing(&sandbox, MORE_THAN_A_PIPE_HOLDS, line);
-            signal(&child, "INT");
+            crate::sandbox::signal(&child, "INT");
             assert_eq!(end(child).0, Some(code), "{line}");
         }
     }
@@ -87,6 +87,7 @@ mod cut_short {
             ("--once --json", MORE_THAN_A_PIPE_HOLDS),
             ("events --json", MORE_THAN_A_PIPE_HOLDS),
             ("--since 1h", 1),
+            ("--since 1h --interval 3600", 1),
             ("status --watch", 1),
         ] {
             let sandbox = Sandbox::new();
