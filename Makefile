@@ -39,16 +39,30 @@ install: build
 	"$(BINARY)" completions zsh > "$(SHARE)/zsh/site-functions/_agentwatch"
 	"$(BINARY)" completions fish > "$(SHARE)/fish/vendor_completions.d/agentwatch.fish"
 
-# A static Linux binary for each processor whose linker and Rust standard library are installed.
+# A binary for each of these whose linker and Rust standard library are installed. The Linux ones are
+# static. To link for macOS on another system, SDKROOT must name its SDK.
+SYSTEMS ?= linux-x86_64 linux-aarch64 macos-x86_64 macos-aarch64
+
 dist:
 	rm -rf "$(DIST)" && mkdir -p "$(DIST)"
-	@set -e; for arch in x86_64 aarch64; do \
-		target=$$arch-unknown-linux-gnu; linker=$$arch-linux-gnu-gcc; \
-		if [ "$$(uname -sm)" = "Linux $$arch" ]; then linker=cc; fi; \
-		if ! command -v $$linker > /dev/null || [ ! -d "$$(rustc --print target-libdir --target $$target)" ]; then \
-			echo "skipping $$arch: it needs $$linker and Rust's $$target target" >&2; continue; \
+	@set -e; built=; set --; for system in $(SYSTEMS); do \
+		arch=$${system#*-}; \
+		case $$system in \
+			linux-*) target=$$arch-unknown-linux-gnu; linker=$$arch-linux-gnu-gcc; needs=$$linker; \
+				if [ "$$(uname -sm)" = "Linux $$arch" ]; then linker=cc; fi; \
+				command -v $$linker > /dev/null || linker=;; \
+			*) target=$$arch-apple-darwin; linker=$${SDKROOT:+rust-lld}; needs="macOS or SDKROOT"; \
+				if [ "$$(uname -s)" = Darwin ]; then linker=cc; fi;; \
+		esac; \
+		if [ -z "$$linker" ] || [ ! -d "$$(rustc --print target-libdir --target $$target)" ]; then \
+			echo "skipping $$system: it needs $$needs, and Rust's $$target target" >&2; continue; \
 		fi; \
-		env -u RUSTFLAGS $(CARGO) build --release --locked --target $$target --config "target.$$target.linker='$$linker'"; \
-		cp "$(CARGO_TARGET_DIR)/$$target/release/agentwatch" "$(DIST)/agentwatch-linux-$$arch"; \
+		built="$$built $$system:$$target"; \
+		set -- "$$@" --target $$target --config "target.$$target.linker='$$linker'"; \
+	done; \
+	[ -n "$$built" ]; \
+	env -u RUSTFLAGS $(CARGO) build --release --locked "$$@"; \
+	for pair in $$built; do \
+		cp "$(CARGO_TARGET_DIR)/$${pair#*:}/release/agentwatch" "$(DIST)/agentwatch-$${pair%:*}"; \
 	done
-	cd "$(DIST)" && sha256sum agentwatch-* > SHA256SUMS && cat SHA256SUMS
+	cd "$(DIST)" && $$(command -v sha256sum || echo shasum -a 256) agentwatch-* > SHA256SUMS && cat SHA256SUMS
