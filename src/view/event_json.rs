@@ -1,6 +1,7 @@
 //! `events --json`: the fields that every event has, then those of its kind. What is not known is left out.
 
 use super::place;
+use crate::base::paths;
 use crate::json::write::{Json, Literal, Object};
 use crate::model::event::{Event, Origin, Outcome, What};
 use crate::model::fact::Call;
@@ -83,7 +84,7 @@ pub fn write(event: &Event, origin: &str, out: &mut String) {
         }
         What::FileChange(change) => object
             .field("path", &change.path)
-            .field("relative_path", place::inside(&event.origin.cwd, &change.path))
+            .field("relative_path", paths::inside(&event.origin.cwd, &change.path))
             .field("action", change.kind.map(|kind| kind.name()))
             .field("lines_added", change.lines_added)
             .field("lines_removed", change.lines_removed)

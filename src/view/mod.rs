@@ -119,3 +119,19 @@ fn thousands(number: i64) -> String {
         format!("{},{:03}", thousands(number / 1000), number % 1000)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_short_id_is_the_end_only_where_ids_begin_with_a_time() {
+        for (session, wanted) in [
+            ("bcd6e11d-ec87-4cc6-82c5-45cb9a2bac98", "bcd6e11d"),
+            ("019fcc25-dfae-7afe-9bb5-1ecf01b8aa50", "01b8aa50"),
+            ("ses_4f1c2a9e7ffeAbCdEfGhIjKlMn", "GhIjKlMn"),
+            ("ééééééééé", "éééééééé"),
+            ("ab", "ab"),
+        ] {
+            assert_eq!(super::short_id(session), wanted);
+        }
+    }
+}

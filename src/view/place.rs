@@ -2,23 +2,11 @@
 
 use crate::base::paths;
 use crate::model::fact::Call;
-use std::borrow::Cow;
 use std::sync::Arc;
-
-/// What is left of a path that lies inside the project, however Windows spells the two.
-pub fn inside<'a>(project: &str, path: &'a str) -> Option<&'a str> {
-    paths::inside(project, path).or_else(|| {
-        // Only a Windows path has other spellings.
-        let Cow::Owned(project) = paths::comparable(project) else { return None };
-        let depth = paths::inside(&project, &paths::comparable(path))?.split('\\').count();
-        let (at, _) = path.trim_end_matches(['/', '\\']).rmatch_indices(['/', '\\']).nth(depth - 1)?;
-        Some(&path[at + 1..])
-    })
-}
 
 /// Relative if it is inside the project, else whole.
 pub fn shown<'a>(project: &str, path: &'a str) -> &'a str {
-    inside(project, path).unwrap_or(path)
+    paths::inside(project, path).unwrap_or(path)
 }
 
 /// Where the call runs, unless that is the project.

@@ -1,6 +1,6 @@
 //! What events, calls and waits are called. No other folder has words for them.
 
-use super::{place, span, thousands};
+use super::{span, thousands};
 use crate::base::paths;
 use crate::model::event::What;
 use crate::model::fact::{Action, Call, Change, FailedPart, WaitingFor};
@@ -82,7 +82,7 @@ pub fn of_call(call: &Call) -> Cow<'_, str> {
 
 /// A call for a person: as its `→` line names it, and a file outside the project in full.
 pub fn of_call_as_text<'a>(call: &'a Call, project: &str) -> Cow<'a, str> {
-    let is_outside = |path: &str| place::inside(project, path).is_none();
+    let is_outside = |path: &str| paths::inside(project, path).is_none();
     let name = |path: &'a str| if is_outside(path) { path } else { paths::base_name(path) };
     match &call.action {
         Action::Read(path) => format!("read {}", name(path)).into(),

@@ -89,7 +89,9 @@ fn each_kind_has_the_common_fields_and_exactly_its_own() {
                 "00",
                 format!(r#","thinking_id":{},"duration_ms":1500"#, quoted(first.get("thinking_id").unwrap())),
             ),
-            EventKind::ToolStart => ("02", format!(r#","tool":"Bash",{call},"input":{{{command}}}"#)),
+            EventKind::ToolStart => {
+                ("02", format!(r#","tool":"Bash",{call},"input":{{{command}}},"tool_kind":"command""#))
+            }
             EventKind::CommandStart => ("02", format!(",{command},{call}")),
             EventKind::RepoClone => {
                 ("02", r#","repo":"https://example.com/acme/lib.git","stage":"starting""#.into())

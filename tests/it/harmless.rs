@@ -26,6 +26,14 @@ fn controls_in_any_field_reach_no_output() {
         log.append(
             log.tool("odd", name.trim_matches('"'), "") + &log.record(name.trim_matches('"'), r#""a":1"#),
         );
+        let folder = quoted(&format!("/{CONTROLS}"));
+        log.append(log.tool("far", "exec_command", &format!(r#""cmd":"ls","workdir":{folder}"#)));
+        log.append(log.tool("agent", "Agent", &format!(r#""subagent_type":{name}"#)));
+        log.append(log.prompt().replacen(
+            '{',
+            &format!(r#"{{"gitBranch":{name},"permissionMode":{name},"#),
+            1,
+        ));
         log.append(log.call(&command));
         for view in VIEWS {
             ["", "--raw"]
@@ -34,7 +42,10 @@ fn controls_in_any_field_reach_no_output() {
         }
         assert_harmless(&sandbox.ok("doctor"), "unknown records");
         assert_eq!(sandbox.ok("--once --only cmd").out.matches(" $ git clone").count(), 2);
-        assert_eq!(sandbox.ok("--once --json --only cmd").labels(), [&*command; 2]);
+        assert_eq!(
+            sandbox.ok("--once --json --only cmd").labels().iter().filter(|&it| *it == command).count(),
+            2
+        );
     }
 }
 

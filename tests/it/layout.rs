@@ -23,7 +23,7 @@ pub fn dated(sandbox: &Sandbox, agent: crate::logs::Agent, cwd: &str) -> Log {
 }
 
 /// The lines after the day rule, without their clocks. No width is 0.
-fn rows(sandbox: &Sandbox, flags: &str, columns: usize) -> Vec<String> {
+pub fn rows(sandbox: &Sandbox, flags: &str, columns: usize) -> Vec<String> {
     let ran = sandbox.ok_with(&format!("{ALL} {flags}"), &[("COLUMNS", &columns.to_string())]);
     ran.out.lines().skip(1).map(|line| line.trim_start_matches("09:41:00  ").into()).collect()
 }
@@ -53,7 +53,7 @@ fn a_line_is_a_clock_a_project_a_mark_and_the_action() {
 ── Tue 6 Aug 2024 ──────────────────────────
 09:41:00  api-server    » you
 09:41:00  api-server    · README.md
-09:41:00  api-server    ✎ src/auth.py
+09:41:00  api-server    ✎ src/auth.py +1 -1
 09:41:00  api-server    ✗ edit gone.py
 09:41:00  api-server    $ rm -r build
 09:41:00  api-server    ✗ rm -r build (denied)
@@ -63,7 +63,7 @@ fn a_line_is_a_clock_a_project_a_mark_and_the_action() {
 09:41:00  api-server    ✗ api error 429
 09:41:59  web           $ npm test
 09:41:59  web           ✗ npm test (exit 1)
-09:41:59  web           ✎ /etc/hosts
+09:41:59  web           ✎ /etc/hosts +1 -1
 ";
     assert_eq!(sandbox.ok(&format!("{ALL} --reads")).out, wanted);
 }
@@ -114,7 +114,7 @@ fn a_long_line_loses_its_end_a_path_its_front_and_a_cause_nothing() {
     let wanted = [
         "api-server    $ make target target targ…",
         "api-server    ✗ make target … (exit 127)",
-        "api-server    ✎ …r/folder/folder/auth.py",
+        "api-server    ✎ …er/folder/auth.py +1 -1",
     ];
     assert_eq!(rows(&sandbox, "", 50), wanted);
     assert_eq!(rows(&sandbox, "", 0)[0], format!("api-server    $ {command}"), "a pipe has no width");
@@ -138,7 +138,7 @@ fn every_line_fits_the_window_in_cells() {
 #[test]
 fn paths_read_as_from_inside_the_project_also_those_of_windows() {
     for agent in [Claude, Codex] {
-        for (cwd, command, file, wanted) in [
+        for (cwd, command, file, [run, write]) in [
             (
                 "/p/api",
                 "cd /p/api && cp /p/api/a /p/api-old/a",
@@ -153,7 +153,10 @@ fn paths_read_as_from_inside_the_project_also_those_of_windows() {
             let sandbox = Sandbox::new();
             let log = dated(&sandbox, agent, cwd);
             log.append(log.ran(command, 0) + &log.edit(file));
-            assert_eq!(rows(&sandbox, "", 0), wanted.map(|text| format!("api           {text}")));
+            assert_eq!(
+                rows(&sandbox, "", 0),
+                [format!("api           {run}"), format!("api           {write} +1 -1")]
+            );
             assert_eq!(sandbox.ok("--once --json").labels(), [command, &format!("write: {file}")]);
         }
     }
@@ -173,8 +176,24 @@ fn two_directories_never_share_a_label() {
         let log = dated(&sandbox, Claude, cwd);
         log.append(log.call(label));
     }
-    let rows = rows(&sandbox, "", 80);
+    let rows = rows(&sandbox, "", 60);
     assert!(wanted.iter().all(|(_, label)| rows.contains(&format!("{label:14}$ {label}"))), "{rows:#?}");
+}
+
+#[test]
+fn the_label_column_grows_to_a_fifth_of_the_window_and_never_shrinks() {
+    let (sandbox, long) = (Sandbox::new(), "a-project-with-a-name-that-goes-on-and-on");
+    for (second, name) in ["api", "shop.worktrees/fix-login", "web", long].into_iter().enumerate() {
+        let log = dated(&sandbox, Claude, &format!("/dev/{name}"));
+        log.append(log.at(&format!("2024-08-06T09:41:00.{second}Z")).call("ls"));
+    }
+    for (columns, wanted) in [
+        (50, ["api         ", "shop:fix-lo…", "web         ", "a-project-w…"]),
+        (100, ["api         ", "shop:fix-login", "web           ", "a-project-with-a-na…"]),
+        (0, ["api         ", "shop:fix-login", "web           ", "a-project-with-a-name-that-goes…"]),
+    ] {
+        assert_eq!(rows(&sandbox, "", columns), wanted.map(|label| format!("{label}  $ ls")));
+    }
 }
 
 #[test]
@@ -184,7 +203,7 @@ fn the_id_column_marks_what_a_subagent_did() {
     log.append(log.call("a") + &log.tool("task", "Agent", ""));
     let subagent = log.subagent("task", 1);
     subagent.append(subagent.call("b"));
-    let (id, mut rows) = (&log.session[28..], rows(&sandbox, "--ids", 0));
+    let (id, mut rows) = (&log.session[28..], rows(&sandbox, "--ids --only cmd", 0));
     rows.sort();
     assert_eq!(rows, [format!("api-server    {id}   $ a"), format!("api-server    {id}+  $ b")]);
 }

@@ -33,6 +33,7 @@ mod properties;
 mod recorded_states;
 mod recordings;
 mod selection;
+mod story;
 mod summary;
 #[cfg(unix)]
 mod system_completions;

@@ -78,7 +78,36 @@ fn compare(
 
 fn feed_faults(rows: Vec<Row>, lines: &[Json]) -> Vec<String> {
     let same = |row: &Row, line: &Json| row["kind"] == line["kind"] && fits(&row["text"], line.get("text"));
-    compare(rows, lines, same, |line| &line["kind"] != "wait")
+    compare(rows, lines, same, |line| !matches!(&line["kind"], "wait" | "call" | "done"))
+}
+
+/// The tables have no rows for these lines, so the events vouch for them.
+#[test]
+fn every_call_that_reaches_out_is_a_line_and_only_a_good_end_is_done() {
+    hold(fixtures::recordings(), |fixture| {
+        let mut lines = list(fixture, "--once --only call,done");
+        let mut faults = Vec::new();
+        for event in list(fixture, "events --kind tool_start,turn_end") {
+            let (kind, is_needed) = match event.get("tool_kind").or(event.get("status")) {
+                Some("web" | "mcp" | "subagent" | "skill") => ("call", true),
+                Some("other") => ("call", false),
+                Some("ok") => ("done", false),
+                _ => continue,
+            };
+            let is_its_line = |line: &Json| {
+                &line["kind"] == kind
+                    && ["at", "session"].iter().all(|&key| line[key] == event[key])
+                    && (event.get("tool_kind") != Some("other") || line["text"] == event["tool"])
+                    && line["text"].ends_with(event.get("target").unwrap_or_default())
+            };
+            match lines.iter().position(is_its_line) {
+                Some(found) => _ = lines.remove(found),
+                None if is_needed => faults.push(format!("missed {event}")),
+                None => {}
+            }
+        }
+        faults.into_iter().chain(lines.iter().map(|line| format!("false {line}"))).collect()
+    });
 }
 
 #[test]
@@ -210,7 +239,8 @@ fn the_demo_shows_every_logged_mark_and_a_masked_credential() {
     let sandbox = Sandbox::new();
     copy_home(&repository("fixtures/demo"), &sandbox.home);
     let ran = sandbox.ok("--once --reads --since 2020-01-01");
-    for wanted in [" » ", " $ ", " ✎ ", " · ", " ✗ ", " ≡ ", "Bearer ***"] {
+    for wanted in [" » ", " $ ", " ✎ ", " · ", " ✗ ", " ≡ ", " → ", " ■ ", "(in ui)", "(new)", "Bearer ***"]
+    {
         assert!(ran.out.contains(wanted) && ran.err.is_empty(), "{wanted} in {ran:#?}");
     }
 }

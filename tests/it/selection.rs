@@ -19,8 +19,8 @@ fn both_agents_give_the_same_lines_for_the_same_work() {
         let log = sandbox.log(agent, &["ls"]);
         let following = sandbox.follow(&["--json"]).started();
         log.append(log.prompt() + &log.ran("make", 2) + &log.edit(&format!("{PROJECT}/a.py")) + &log.reply());
-        let wanted = ["turn", "make", "error: make", "write: /home/dev/api-server/a.py"];
-        assert_eq!(following.until("the edit", |ran| ran.out.contains("a.py")).labels(), wanted);
+        let wanted = ["turn", "make", "error: make", "write: /home/dev/api-server/a.py", "done: done"];
+        assert_eq!(following.until("the end", |ran| ran.out.contains("done")).labels(), wanted);
         assert_eq!(sandbox.ok("--once --json").labels(), [&["ls"], &wanted[..]].concat());
     }
 }
@@ -30,9 +30,11 @@ fn flags_choose_the_kinds_of_line() {
     let sandbox = Sandbox::new();
     let log = sandbox.log(Claude, &[]);
     log.append(log.prompt() + &log.ran("make", 1) + &log.edit("/a") + &log.read("/b"));
+    log.append(log.tool("web", "WebSearch", "") + &log.answer("web", "") + &log.reply());
     for (flags, wanted) in [
-        ("", "turn, make, error: make, write: /a"),
-        ("--reads", "turn, make, error: make, write: /a, read: /b"),
+        ("", "turn, make, error: make, write: /a, call: search the web, done: done"),
+        ("--reads", "turn, make, error: make, write: /a, read: /b, call: search the web, done: done"),
+        ("--only call,done", "call: search the web, done: done"),
         ("--only cmd,error", "make, error: make"),
         ("--only=read", "read: /b"),
         ("--only turn --reads", "turn, read: /b"),
@@ -145,6 +147,25 @@ fn every_agent_has_a_flag_and_a_variable() {
                 "--{flag}"
             );
         }
+    }
+}
+
+#[test]
+fn until_ends_a_listing_before_that_moment() {
+    let sandbox = Sandbox::new();
+    let log = Log::new(Claude, &sandbox.home, PROJECT);
+    for second in ["10.250", "10.500", "30.000", "40.000"] {
+        log.append(log.at(&format!("2024-08-03T10:00:{second}Z")).ran(second, 0));
+    }
+    let own_stamp = sandbox.ok("--once --json --since 2020-01-01").objects()[1]["at"].to_owned();
+    for view in ["", "events --kind command_start"] {
+        let line = format!("{view} --json --since {own_stamp} --until 2024-08-03T12:00:40+02:00");
+        assert_eq!(sandbox.ok(&line).labels(), ["10.500", "30.000"], "{line}");
+    }
+    for line in
+        ["--since 1h --until 2h", "--since 1h --until 1h", "--until 1h --cursor c", "events tail --until 1h"]
+    {
+        assert!(Ran::of(&mut sandbox.words(line)).exits(2).err.contains("--until"), "{line}");
     }
 }
 

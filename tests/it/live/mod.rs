@@ -1,6 +1,7 @@
 //! Following: each action once, cursors, and the events that no log holds.
 
 mod cursor;
+mod endings;
 mod following;
 mod memory;
 mod model;
