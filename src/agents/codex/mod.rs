@@ -12,6 +12,8 @@ mod state;
 mod subagents;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod thread_tests;
 mod tools;
 mod turns;
 mod usage;

@@ -150,8 +150,15 @@ pub fn failure(message: Text) -> Option<(Status, bool)> {
     match message.after("err: ") {
         Some(error) => error.after("\"").and_then(listed).or(Some((Status::Error, false))),
         None if message.is("aborted") => Some((Status::Interrupted, false)),
+        None if is_refused_command(message) => Some((Status::Denied, false)),
         None => listed(message),
     }
+}
+
+/// A command that could not start is `Rejected` too, but only a refusal's reason repeats the word.
+fn is_refused_command(message: Text) -> bool {
+    let reason = message.after("exec_command failed").and_then(|rest| rest.past(" { message: \"Rejected("));
+    reason.is_some_and(|reason| reason.past("rejected").is_some())
 }
 
 /// `text(await tools.exec_command(…))` prints an object that starts with `chunk_id`.

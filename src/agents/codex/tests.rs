@@ -41,6 +41,8 @@ fn codex_says_no_more_than_its_outputs() {
     let patch =
         r"'name':'apply_patch','input':'*** Begin Patch\n*** Add File: /a\n+x\n*** End Patch'".to_owned();
     let here = r"apply_patch <<E\\n*** Begin Patch\\n*** Add File: a\\n+x\\n*** End Patch\\nE";
+    let not_started =
+        |why: &str| format!(r"'exec_command failed: CreateProcess {{ message: \'Rejected({why})'");
     let refusal = r"[{'text':'Script failed'},{'text':'Script error:\napproval policy is Never'}]";
     for (call, output, wanted) in [
         (patch.clone(), r"'Wall time: 0\nOutput:\nExit code: 0\n'", "wrote /a"),
@@ -49,6 +51,8 @@ fn codex_says_no_more_than_its_outputs() {
         (patch.clone(), r"'Wall time: 0\naborted by user'", "patch a: interrupted"),
         (patch, "''", ""),
         (command("cat a"), "'execution error: x'", "$ cat a, cat a: error"),
+        (command("a"), &not_started("rejected by user"), "$ a, a: denied"),
+        (command("a"), &not_started("Failed to create a process"), "$ a, a: error"),
         (command(&format!("cd /p && {here}")), "'Exit code: 0'", "wrote /p/a"),
         (
             command(&format!("cd /p; make && {here}")),
@@ -125,15 +129,15 @@ fn a_request_says_where_its_files_are_and_when_it_answers() {
     }
 }
 
-fn event(fields: &str) -> String {
+pub fn event(fields: &str) -> String {
     format!("{{@,'type':'event_msg','payload':{{{fields}}}}}")
 }
 
-fn turn(id: &str) -> String {
+pub fn turn(id: &str) -> String {
     event(&format!("'type':'task_started','turn_id':'{id}'"))
 }
 
-fn item(fields: &str, around: &str) -> String {
+pub fn item(fields: &str, around: &str) -> String {
     event(&format!("'type':'item_completed','item':{{{fields}}}{around}"))
 }
 
@@ -147,11 +151,11 @@ fn started(record: i64) -> String {
     format!(",'started_at_ms':{}", 1_798_905_600_000 + record)
 }
 
-fn script(call: &str, source: &str) -> String {
+pub fn script(call: &str, source: &str) -> String {
     event(&format!("'type':'custom_tool_call','call_id':'{call}','name':'exec','input':'{source}'"))
 }
 
-fn output(call: &str, head: &str, error: &str) -> String {
+pub fn output(call: &str, head: &str, error: &str) -> String {
     let parts = format!(r"[{{'text':'{head}'}},{{'text':'Script error:\n{error}'}}]");
     event(&format!("'type':'custom_tool_call_output','call_id':'{call}','output':{parts}"))
 }

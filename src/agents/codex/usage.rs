@@ -54,8 +54,7 @@ impl Meter {
         if prompt + output > 0 {
             let model = model.or_else(|| self.model.clone()).unwrap_or_else(|| "unknown".into());
             let input = (prompt - cache_read - cache_write).max(0);
-            facts.push(Fact::Context { model: model.clone(), tokens: prompt });
-            facts.push(Fact::Used(Box::new(Usage { model, input, cache_read, cache_write, output })));
+            facts.used(Usage { model, input, cache_read, cache_write, output }, prompt);
         }
     }
 }

@@ -194,8 +194,7 @@ impl Qwen {
         if prompt + output > 0 {
             let model = name(model).or_else(|| self.model.clone()).unwrap_or_else(|| "unknown".into());
             let input = (prompt - cache_read).max(0);
-            facts.push(Fact::Context { model: model.clone(), tokens: prompt });
-            facts.push(Fact::Used(Box::new(Usage { model, input, cache_read, cache_write: 0, output })));
+            facts.used(Usage { model, input, cache_read, cache_write: 0, output }, prompt);
         }
     }
 }
