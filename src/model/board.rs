@@ -35,7 +35,7 @@ pub struct Row {
 }
 
 /// The latest that the session's own log says of how it runs.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Details {
     pub settings: Settings,
     pub model: Option<String>,

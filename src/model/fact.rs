@@ -38,8 +38,6 @@ pub enum Fact {
     TurnBegan,
     /// The model was told of something. That begins a turn only if it sets to work.
     Notified,
-    /// The turn's prompt will get no reply, and the log does not say when it was taken back.
-    Withdrawn,
     /// A person typed. That alone sets no model to work.
     Typed,
     /// The model is at work.

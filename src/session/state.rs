@@ -2,7 +2,7 @@
 
 use super::actor::{ActorState, OpenCall, Pending, REPLY_SETTLES, Turn};
 use crate::base::time::{DAY, Time};
-use crate::model::board::{Life, Row};
+use crate::model::board::{Details, Life, Row};
 use crate::model::event::{Origin, State};
 use crate::model::fact::{Status, WaitingFor};
 use crate::model::pid_file::{AgentProcess, Presence, ReportedState};
@@ -181,10 +181,17 @@ impl<'a> Case<'a> {
                 .unwrap_or_default(),
             pid: pid_file.map(|it| it.pid),
             life: self.life,
-            details: self.own.map(|own| own.details.clone()).unwrap_or_default(),
+            details: self.details(),
             pane: pid_file.and_then(|it| it.pane.clone()),
             subagents: working.iter().filter(|it| it.origin.subagent.is_some()).count(),
         }
+    }
+
+    /// The log where the session acted last may hold only its API errors.
+    fn details(&self) -> Details {
+        let own = self.evidence.actors.iter().filter(|it| it.origin.subagent.is_none());
+        let telling = own.filter(|it| it.details != Details::default());
+        telling.max_by_key(|it| it.active).map(|it| it.details.clone()).unwrap_or_default()
     }
 
     fn stalled(&self, row: Row) -> Row {

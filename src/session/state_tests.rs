@@ -17,7 +17,6 @@ fn row_with(steps: &str, process: Option<AgentProcess>, workers: Option<Workers>
         let fact = match step {
             "prompt" => Fact::TurnBegan,
             "notice" => Fact::Notified,
-            "withdrawn" => Fact::Withdrawn,
             "spawned" => Fact::Spawned { call: "d".into(), link: "run".into() },
             "launched" => Fact::CallEnded("d".into(), End::running()),
             "returned" => Fact::CallEnded("d".into(), End::new(Status::Ok)),
@@ -146,8 +145,8 @@ fn a_state_claims_no_more_than_its_evidence() {
         ("prompt end notice fail", None, 1, "failed"),
         ("prompt reply notice", None, 11, "idle?"),
         ("prompt notice", None, 1, "running"),
-        ("prompt withdrawn exit", None, 1, "done"),
-        ("prompt withdrawn exit prompt", None, 1, "running"),
+        ("prompt exit", None, 1, "done"),
+        ("prompt exit prompt", None, 1, "running"),
         ("", Some((None, Alive)), 1, "idle"),
     ] {
         assert_eq!(said(row(steps, pid_file, age)), wanted, "{steps} with {pid_file:?} after {age} s");

@@ -215,7 +215,6 @@ impl Tracker {
                 self.exited = exited;
                 self.actor().resting = (turn != Turn::Open).then_some(stance);
             }
-            Fact::Withdrawn => self.actor().resting = Some((Turn::Over(Status::Interrupted), at)),
             Fact::Typed => {
                 self.exited = false;
                 self.announce((at, key), true, events);

@@ -229,3 +229,12 @@ fn a_long_call_keeps_its_last_step_in_view() {
     let board = sandbox.ok_with("status", &[("COLUMNS", "80")]).out;
     assert!(board.ends_with("… && git push\n"), "{board}");
 }
+
+#[test]
+fn a_failure_in_a_file_of_its_own_leaves_the_details_on_the_row() {
+    let sandbox = Sandbox::new();
+    let home = crate::sandbox::repository("fixtures/recordings/states/qwen-0.35.1-api_error/home");
+    crate::sandbox::copy_home(&home, &sandbox.home);
+    let row = &sandbox.ok("status --json --since 2020-01-01").objects()[0];
+    assert_eq!([&row["state"], &row["branch"]], ["failed", "main"]);
+}
