@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod gemini;
+mod opencode;
 mod patch;
 mod pi;
 mod qwen;
@@ -13,14 +14,22 @@ mod tools;
 
 use crate::base::hash::Key;
 use crate::json::{Kept, Text, Value};
-use crate::logs::Layout;
+use crate::logs::{Layout, Row};
 use crate::model::fact::{Fact, Unknown};
 use crate::model::pid_file::PidFile;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub const AGENTS: &[&Agent] =
-    &[&claude::AGENT, &codex::AGENT, &gemini::AGENT, &copilot::AGENT, &qwen::AGENT, &pi::AGENT];
+pub const AGENTS: &[&Agent] = &[
+    &claude::AGENT,
+    &codex::AGENT,
+    &gemini::AGENT,
+    &copilot::AGENT,
+    &qwen::AGENT,
+    &pi::AGENT,
+    &opencode::AGENT,
+    &opencode::KILO,
+];
 
 pub struct Agent {
     pub layout: Layout,
@@ -73,6 +82,11 @@ impl Facts {
 /// Turns one log's records into facts, in order from its first.
 pub trait Decoder: Send + Sync {
     fn record(&mut self, record: Value, facts: &mut Facts);
+
+    /// As `record`, for one session of a database. Returns whether the current message will change no more.
+    fn row(&mut self, _row: Row, _facts: &mut Facts) -> bool {
+        true
+    }
 
     /// A file that says what the log does not. It is looked for before each read until it has been found.
     fn companion_path(&self, _log: &Path) -> Option<PathBuf> {

@@ -1,5 +1,6 @@
 //! Where an agent keeps its files.
 
+use super::Description;
 use std::path::{Path, PathBuf};
 
 pub struct Layout {
@@ -11,17 +12,26 @@ pub struct Layout {
     pub variables: &'static [(&'static str, &'static [&'static str])],
     /// Whether a folder holds no log, from its parent and its name.
     pub skips: fn(&Path, &str) -> bool,
-    /// What a file is, from its folder and its name. No other file is opened.
+    /// What a file is, from its folder and its name. No other file is opened. A variable may name a file and not
+    /// a folder: that is asked about with an empty name.
     pub role: fn(&Path, &str) -> Option<Role>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Role {
     Log,
+    /// A log of many sessions, in SQLite's format.
+    Database(&'static Description),
     /// A file in which a process says which session it runs.
     PidFile,
     /// A log in a layout that is not read.
     OldLog,
+}
+
+impl Role {
+    pub fn is_log(self) -> bool {
+        matches!(self, Role::Log | Role::Database(_))
+    }
 }
 
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! The logs as they are now, and the threads to read many of them.
 
-use super::{Layout, Reader, Role, Root, Sighting, Stat, Tree};
+use super::{Description, Layout, Reader, Role, Root, Sighting, Stat, Tree};
 use crate::base::cores::Team;
 use crate::base::hash::IdSet;
 use crate::base::time::Time;
@@ -17,14 +17,17 @@ pub struct Listed {
     pub layout: &'static Layout,
     pub path: PathBuf,
     pub stat: Stat,
+    pub database: Option<&'static Description>,
 }
 
 /// Each log once, and what hides others.
 pub fn list(roots: &[Root], since: Time) -> (Vec<Listed>, Vec<(PathBuf, Problem)>) {
     let (mut logs, mut problems, mut files) = (Vec::new(), Vec::new(), IdSet::default());
     Tree::new(roots, None).refresh(&|_| true, &mut |sighting| match sighting {
-        Sighting::File(Role::Log, found) if found.stat.modified >= since && files.insert(found.stat.file) => {
-            logs.push(found.listed());
+        Sighting::File(role, found)
+            if role.is_log() && found.stat.modified >= since && files.insert(found.stat.file) =>
+        {
+            logs.push(found.listed(role));
         }
         Sighting::CompressedLog(found) if found.stat.modified >= since => {
             problems.push((found.path(), Problem::Compressed))

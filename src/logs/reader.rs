@@ -98,6 +98,13 @@ impl Reader {
         Ok(ended)
     }
 
+    /// For a database: half of the buffer for its pages, half for one row, and the scanner.
+    pub(super) fn halves(&mut self) -> (&mut [u8], &mut [u8], &mut Scanner) {
+        self.buffer.resize(READ_BUFFER, 0);
+        let (pages, row) = self.buffer.split_at_mut(READ_BUFFER / 2);
+        (pages, row, &mut self.scanner)
+    }
+
     /// A hash of the bytes just before `offset`, and the last of them.
     pub fn fingerprint(&mut self, mut file: &File, offset: u64) -> io::Result<(u64, Option<u8>)> {
         let start = offset.saturating_sub(FINGERPRINT);

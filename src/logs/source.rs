@@ -1,4 +1,4 @@
-//! The one way into a log: its records since a position. What a position holds is known only here.
+//! The way into a log of lines: its records since a position. What a position holds is known only here.
 
 use super::{Reader, Stat};
 use crate::base::time::Time;
@@ -22,6 +22,8 @@ pub struct Position {
     offset: u64,
     /// A hash of the bytes before the offset. A log that was never opened has none.
     fingerprint: Option<u64>,
+    /// In a database, the time of the latest change that was read stands in for those two.
+    latest_change: Option<Time>,
 }
 
 /// What has become of the records before a position.
@@ -58,16 +60,27 @@ type Each<'a> = &'a mut dyn FnMut(Result<&Value, Problem>, bool) -> ControlFlow<
 impl Position {
     /// The end of a log that has not been opened.
     pub fn end_of(stat: Stat) -> Position {
-        Position { size: stat.size, modified: stat.modified, offset: stat.size, fingerprint: None }
+        Position { size: stat.size, modified: stat.modified, offset: stat.size, ..Position::default() }
+    }
+
+    pub fn in_database(stat: Stat, latest_change: Time) -> Position {
+        // A commit need not change the size, so only a time that is sure to move can show the next one.
+        // Windows freezes the time of an open file.
+        let size = if super::is_settled(stat.modified) && !cfg!(windows) { stat.size } else { 0 };
+        Position { size, latest_change: Some(latest_change), ..Position::end_of(stat) }
+    }
+
+    pub fn latest_change(self) -> Option<Time> {
+        self.latest_change
     }
 
     /// For another file that may hold the same records. Only a fingerprint can show that it does.
     pub fn inherited(self) -> Position {
-        Position { offset: self.offset, fingerprint: self.fingerprint.or(Some(0)), ..Position::default() }
+        Position { size: 0, modified: Time::default(), fingerprint: self.fingerprint.or(Some(0)), ..self }
     }
 
     pub fn is_start(self) -> bool {
-        self.offset == 0
+        self.offset == 0 && self.latest_change.is_none()
     }
 
     /// Whether the file looks as it did when it was read.
@@ -87,12 +100,18 @@ impl Position {
     /// As a cursor file has it.
     pub fn words(self) -> String {
         let fingerprint = self.fingerprint.map_or("-".into(), |hash| format!("{hash:x}"));
-        format!("{} {} {} {fingerprint}", self.size, self.modified.0, self.offset)
+        let latest_change = self.latest_change.map_or(String::new(), |at| format!(" {}", at.0));
+        format!("{} {} {} {fingerprint}{latest_change}", self.size, self.modified.0, self.offset)
     }
 
     pub fn from_words(words: &[&str]) -> Option<Position> {
-        let [size, modified, offset, fingerprint] = *words else { return None };
+        let [size, modified, offset, fingerprint, ref rest @ ..] = *words else { return None };
         Some(Position {
+            latest_change: match rest {
+                [] => None,
+                [at] => Some(Time(at.parse().ok()?)),
+                _ => return None,
+            },
             size: size.parse().ok()?,
             modified: Time(modified.parse().ok()?),
             offset: offset.parse().ok()?,

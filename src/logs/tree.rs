@@ -1,6 +1,7 @@
 //! The folders that hold logs. A root may be a link; below one, links are not followed.
 
-use super::{Layout, Listed, Role, Root, Stat, identity};
+use super::sqlite::WAL_SUFFIX;
+use super::{Layout, Listed, Role, Root, Stat, identity, is_settled};
 use crate::base::time::{DAY, Time};
 use crate::model::problem::Problem;
 use crate::sys::Hints;
@@ -9,10 +10,6 @@ use std::ffi::OsStr;
 use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-/// A folder that changed this recently can change again without its time moving.
-const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 
 pub struct Found<'a> {
     pub layout: &'static Layout,
@@ -65,8 +62,16 @@ impl Found<'_> {
         path.strip_prefix(folder).and_then(|rest| rest.get(1..)) == Some(self.name.as_encoded_bytes())
     }
 
-    pub fn listed(&self) -> Listed {
-        Listed { layout: self.layout, path: self.path(), stat: self.stat }
+    pub fn listed(&self, role: Role) -> Listed {
+        let database = if let Role::Database(description) = role { Some(description) } else { None };
+        Listed { layout: self.layout, path: self.path(), stat: self.stat, database }
+    }
+
+    fn report(mut self, role: Role, see: See) {
+        if let Role::Database(_) = role {
+            self.stat = self.stat.with_wal(&self.path());
+        }
+        see(Sighting::File(role, self));
     }
 }
 
@@ -111,10 +116,10 @@ impl Tree {
         let mut changed = HashSet::new();
         for (number, name) in self.hints.iter().flat_map(Hints::take) {
             let Some((layout, folder)) = self.hinted.get(&number) else { continue };
-            match ((layout.role)(folder, &name.to_string_lossy()), Stat::of(&folder.join(&name))) {
-                (Some(role), Ok(stat)) => {
-                    see(Sighting::File(role, Found { layout, folder, name: &name, stat }))
-                }
+            let name =
+                name.to_str().and_then(|name| name.strip_suffix(WAL_SUFFIX)).map_or(&*name, OsStr::new);
+            match ((layout.role)(folder, &name.to_string_lossy()), Stat::of(&folder.join(name))) {
+                (Some(role), Ok(stat)) => Found { layout, folder, name, stat }.report(role, see),
                 (None, Ok(_)) => {}
                 (_, Err(_)) => _ = changed.insert(number),
             }
@@ -153,6 +158,9 @@ impl Tree {
         let folder = &mut self.folders[index];
         let metadata = if folder.is_root { folder.path.metadata() } else { folder.path.symlink_metadata() };
         let listing = metadata.and_then(|metadata| {
+            if folder.is_root && metadata.is_file() {
+                folder.report_as_file(see);
+            }
             let modified = metadata.is_dir().then(|| metadata.modified()).ok_or(ErrorKind::NotFound)??.into();
             if folder.listed == Some(modified) {
                 return if always { folder.list(see) } else { Ok(Vec::new()) };
@@ -161,8 +169,7 @@ impl Tree {
             if let Some(number) = folder.hint {
                 self.hinted.insert(number, (folder.layout, folder.path.clone()));
             }
-            let is_settled = !(modified - CLOCK_GRAIN..modified + CLOCK_GRAIN).contains(&Time::now());
-            folder.listed = is_settled.then_some(modified);
+            folder.listed = is_settled(modified).then_some(modified);
             folder.list(see)
         });
         let error = listing.as_ref().err().filter(|error| !is_absence(error));
@@ -195,6 +202,17 @@ fn is_absence(error: &io::Error) -> bool {
 }
 
 impl Folder {
+    /// For a root that turns out to be a file.
+    fn report_as_file(&self, see: See) {
+        if let Some(role) = (self.layout.role)(&self.path, "")
+            && let Ok(path) =
+                if self.path.is_symlink() { self.path.canonicalize() } else { Ok(self.path.clone()) }
+            && let (Some(folder), Some(name), Ok(stat)) = (path.parent(), path.file_name(), Stat::of(&path))
+        {
+            Found { layout: self.layout, folder, name, stat }.report(role, see);
+        }
+    }
+
     /// Reports its files, and returns the folders in it.
     fn list(&self, see: See) -> io::Result<Vec<PathBuf>> {
         let mut inner = Vec::new();
@@ -219,7 +237,7 @@ impl Folder {
             }
         } else if kind.is_symlink() {
             let hides_logs =
-                |target: fs::Metadata| target.is_dir() && !is_skipped() || role == Some(Role::Log);
+                |target: fs::Metadata| target.is_dir() && !is_skipped() || role.is_some_and(Role::is_log);
             if entry.path().metadata().is_ok_and(hides_logs) {
                 see(Sighting::Problem(entry.path(), Problem::Link));
             }
@@ -229,7 +247,7 @@ impl Folder {
             let stat = Stat::new(&metadata?, || entry.path());
             let found = Found { layout: self.layout, folder: &self.path, name: &name, stat };
             match (packed, role) {
-                (None, _) => see(Sighting::File(role, found)),
+                (None, _) => found.report(role, see),
                 (Some(_), Role::Log) => see(Sighting::CompressedLog(found)),
                 _ => {}
             }

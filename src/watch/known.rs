@@ -1,7 +1,7 @@
 //! Every log that is known, and which one a file is: the same, one that took another's place, or a new one.
 
 use super::Plan;
-use super::log::{Log, Progress, Reading, Trust};
+use super::log::{Held, Log, Progress, Reading, Trust};
 use super::transcript::Transcript;
 use crate::agents;
 use crate::base::hash::{IdMap, IdSet};
@@ -117,7 +117,7 @@ impl KnownLogs {
             let Some(log) = self.logs.get_mut(file).filter(|log| wanted(now.since(log.touched))) else {
                 continue;
             };
-            match Stat::of(&log.path).map_err(|error| error.kind()) {
+            match log.stat_now().map_err(|error| error.kind()) {
                 Ok(stat) if stat.file == *file => {
                     if log.observe(stat, now) {
                         self.due.insert(*file);
@@ -146,7 +146,7 @@ impl KnownLogs {
         arrivals.sort_by_key(|listed| !self.absent.contains_key(&listed.stat.file));
         let dates =
             if self.has_started { IdMap::default() } else { dates_by_records(&arrivals, plan, reader, now) };
-        for Listed { layout, path, stat } in arrivals {
+        for Listed { layout, path, stat, database } in arrivals {
             if self.logs.contains_key(&stat.file) {
                 continue;
             }
@@ -169,6 +169,7 @@ impl KnownLogs {
                 agent,
                 path,
                 stat,
+                database,
                 progress,
                 touched,
                 may_be_another,
@@ -221,8 +222,11 @@ impl KnownLogs {
     /// Only a fingerprint tells a rewrite from a record that was half written. The latest logs are the likeliest
     /// to change.
     fn take_fingerprints(&mut self, reader: &mut Reader) {
-        let mut passed: Vec<_> =
-            self.logs.values_mut().filter(|log| !log.progress.position.is_start()).collect();
+        let mut passed: Vec<_> = self
+            .logs
+            .values_mut()
+            .filter(|log| log.database.is_none() && !log.progress.position.is_start())
+            .collect();
         passed.sort_by_key(|log| log.touched);
         for log in passed.into_iter().rev().take(FINGERPRINTED) {
             let source = Source::open(&log.path, log.stat.file, log.progress.position, reader).ok();
@@ -263,7 +267,7 @@ impl KnownLogs {
     }
 
     /// How many bytes there are to read, and the transcript to go on with.
-    pub fn take_transcript(&mut self, file: u64) -> Option<(u64, Option<Box<Transcript>>)> {
+    pub fn take_transcript(&mut self, file: u64) -> Option<(u64, Option<Held>)> {
         let log = self.logs.get_mut(&file)?;
         let kept = log.transcript.take();
         Some((if kept.is_some() { log.progress.position.backlog(log.stat) } else { log.stat.size }, kept))
@@ -284,13 +288,14 @@ impl KnownLogs {
     }
 
     /// A stale log gives back its transcript, and its actors' states too unless their session is among these.
+    /// A database lets go of its transcripts as it is read.
     pub fn release_stale(&mut self, sessions: &HashSet<String>, stale: Duration, now: Time) {
         self.in_use.retain(|file| {
             let Some(log) = self.logs.get_mut(file) else { return false };
             if now.since(log.touched) <= stale {
                 return true;
             }
-            log.transcript = None;
+            log.transcript.take_if(|held| matches!(held, Held::One(_)));
             log.actors.retain(|it| {
                 sessions.contains(&it.origin.session)
                     && (it.origin.subagent.is_none() || it.matters(now, stale))
@@ -326,7 +331,8 @@ fn whole(trust: Trust, not_before: Option<Time>, now: Time) -> Progress {
 /// last record.
 fn dates_by_records(logs: &[Listed], plan: &Plan, reader: &mut Reader, now: Time) -> IdMap<Time> {
     let may_be_frozen = |log: &&Listed| {
-        now.since(log.stat.modified) <= DAY
+        log.database.is_none()
+            && now.since(log.stat.modified) <= DAY
             && log.stat.modified < plan.history_ends(now).max(now - plan.stale)
     };
     let date = |reader: &mut Reader, log: &Listed| {

@@ -3,21 +3,26 @@
 //! A decoder's state is never saved. To pick a log up in the middle, it is decoded from its start, and the
 //! events before its position only count as its past.
 
-use super::Plan;
 use super::seen::{Horizon, plausible};
+use super::sessions::{self, Request, Sessions};
 use super::transcript::Transcript;
+use super::{Plan, States};
 use crate::agents::Agent;
-use crate::base::time::Time;
-use crate::logs::{Change, Part, Position, Reader, Source, Stat};
+use crate::base::time::{DAY, Time};
+use crate::logs::{Change, Database, Description, Part, Position, Reader, Source, Stat};
 use crate::model::event::{Event, Origin};
 use crate::model::problem::Problem;
-use crate::session::{ActorState, Dates, Spawn};
+use crate::session::{ActorState, Dates, Spawn, Tracker};
 use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
 /// This many records in a row of unknown types mean that the agent has changed its format.
 const DRIFT: usize = 50;
+/// How long after its stamp a database's row may be committed. The gate drops what is read twice for this.
+const COMMIT_DELAY: Duration = Duration::from_secs(60);
 
 crate::named! {
     /// `Suspect`: it is new, or its last event was a copy. `Rewritten`: it is being written anew, and has not yet
@@ -48,14 +53,21 @@ pub struct Log {
     pub path: PathBuf,
     /// The file as it is now.
     pub stat: Stat,
+    pub database: Option<&'static Description>,
     pub progress: Progress,
     /// When it last changed, even if its mtime did not.
     pub touched: Time,
     /// Its progress may be another log's: it holds only if the records before the position are still there.
     pub may_be_another: bool,
     /// These two are held only while it is in use.
-    pub transcript: Option<Box<Transcript>>,
+    pub transcript: Option<Held>,
     pub actors: Vec<ActorState>,
+}
+
+/// What lets the next read go on where the last one ended.
+pub enum Held {
+    One(Box<Transcript>),
+    Many(Box<Sessions>),
 }
 
 /// What holds for every read of one step.
@@ -82,8 +94,9 @@ pub struct Reading {
     pub dates: Dates,
     pub restamps_copies: bool,
     pub problems: Vec<Problem>,
-    pub spawns: Vec<Spawn>,
-    pub transcript: Option<Box<Transcript>>,
+    /// With the origin of the transcript that has them.
+    pub spawns: Vec<(Arc<Origin>, Vec<Spawn>)>,
+    pub transcript: Option<Held>,
     pub actors: Vec<ActorState>,
 }
 
@@ -116,6 +129,16 @@ impl Progress {
 }
 
 impl Reading {
+    /// Takes a transcript's states and spawns, and returns the states.
+    fn take_from(&mut self, tracker: &mut Tracker, changed: Time) -> &[ActorState] {
+        let (known, spawns) = (self.actors.len(), std::mem::take(&mut tracker.spawns));
+        self.actors.append(&mut tracker.actors(changed));
+        if let Some(actor) = self.actors.get(known).filter(|_| !spawns.is_empty()) {
+            self.spawns.push((actor.origin.clone(), spawns));
+        }
+        &self.actors[known..]
+    }
+
     /// Takes note of whether the gate found its last event new.
     pub fn settle_trust(&mut self, ends_in_news: bool) {
         let Some(last_event) = self.last_event else { return };
@@ -133,6 +156,11 @@ impl Log {
         !self.progress.position.is_current(self.stat)
     }
 
+    pub fn stat_now(&self) -> io::Result<Stat> {
+        Stat::of(&self.path)
+            .map(|stat| if self.database.is_some() { stat.with_wal(&self.path) } else { stat })
+    }
+
     /// Takes note of the file's size and time, and returns whether there is something to read.
     pub fn observe(&mut self, stat: Stat, now: Time) -> bool {
         self.touched =
@@ -142,9 +170,18 @@ impl Log {
     }
 
     /// Reads on from the position. `kept` is the transcript of the records before that, if there still is one.
-    pub fn read(&self, kept: Option<Box<Transcript>>, reader: &mut Reader, step: Step) -> Reading {
+    pub fn read(&self, kept: Option<Held>, reader: &mut Reader, step: Step) -> Reading {
         let mut reading = self.reading(self.progress);
-        match self.read_into(&mut reading, kept, reader, step, step.plan.resumes()) {
+        let (one, many) = match kept {
+            Some(Held::One(transcript)) => (Some(transcript), None),
+            Some(Held::Many(sessions)) => (None, Some(sessions)),
+            None => (None, None),
+        };
+        let result = match self.database {
+            Some(description) => self.read_rows(&mut reading, description, many, reader, step),
+            None => self.read_into(&mut reading, one, reader, step, step.plan.resumes()),
+        };
+        match result {
             Ok(()) => reading,
             // It may turn up under another name.
             Err(error) if error.kind() == io::ErrorKind::NotFound => self.reading(self.progress),
@@ -258,11 +295,67 @@ impl Log {
         reading.stat = Some(source.stat);
         reading.dates = transcript.tracker.dates;
         reading.restamps_copies = transcript.tracker.restamps_copies;
-        reading.spawns = std::mem::take(&mut transcript.tracker.spawns);
-        reading.actors = transcript.tracker.actors(self.touched.max(source.stat.modified.min(now)));
+        reading.take_from(&mut transcript.tracker, self.touched.max(source.stat.modified.min(now)));
         if plan.follow && now.since(self.touched) <= plan.stale {
-            reading.transcript = Some(transcript);
+            reading.transcript = Some(Held::One(transcript));
         }
+        Ok(())
+    }
+
+    /// The stamp from which a database's events are news. With none, its sessions are shown whole.
+    fn floor_of_rows(&self, horizon: Horizon, now: Time) -> Option<Time> {
+        let Progress { position, trust, newest, not_before, .. } = self.progress;
+        if !position.is_start() {
+            let read_to = position.latest_change().map(|at| at.min(now) - COMMIT_DELAY);
+            return read_to.max(Some(horizon.floor(newest)));
+        }
+        // One that turns up later may be a copy of another, and its history is not searched for.
+        not_before.or((trust != Trust::Trusted).then(|| horizon.floor(Some(now))))
+    }
+
+    fn read_rows(
+        &self,
+        reading: &mut Reading,
+        description: &'static Description,
+        kept: Option<Box<Sessions>>,
+        reader: &mut Reader,
+        Step { plan, horizon, now }: Step,
+    ) -> io::Result<()> {
+        let (is_first, mut sessions) = (kept.is_none(), kept.unwrap_or_default());
+        let wal = std::mem::take(&mut sessions.wal);
+        let mut database = Database::open(&self.path, self.stat.file, description, wal, reader)?;
+        let (floor, listed_since) = (self.floor_of_rows(horizon, now), plan.listed_since(now));
+        let mut since = floor.unwrap_or(now - plan.stale);
+        if is_first && (plan.follow || plan.states == States::All) {
+            since = since.min(listed_since);
+        }
+        // Without transcripts, nothing says which earlier messages were still open.
+        let reach = if is_first { since - DAY } else { since - COMMIT_DELAY };
+        let (mut due, latest_change) = database.changed(since, reach)?;
+        if let (true, Some(_), Some(named)) = (is_first, &plan.window.files, &plan.selection.session) {
+            let all = database.sessions()?;
+            due = sessions::with_roots(&all)
+                .filter(|(_, root)| root == named)
+                .map(|(id, _)| id.into())
+                .collect();
+        }
+
+        let request = Request { agent: self.agent, path: &self.path, demand: plan.demand, floor };
+        sessions.read(&mut database, due, request, &mut |mut events, tracker| {
+            let newest = events.iter().map(|event| plausible(event.at, now)).max();
+            reading.progress.newest = reading.progress.newest.max(newest);
+            reading.events.append(&mut events);
+            let actors = reading.take_from(tracker, now);
+            plan.follow && actors.iter().any(|actor| actor.matters(now, now.since(listed_since)))
+        })?;
+        reading.progress.position = Position::in_database(database.stat, latest_change.min(now));
+        reading.progress.not_before = None;
+        reading.progress.trust = Trust::Trusted;
+        reading.stat = Some(database.stat);
+        let problems;
+        (problems, sessions.wal) = database.close();
+        reading.problems.extend(problems);
+        reading.transcript = plan.follow.then_some(Held::Many(sessions));
         Ok(())
     }
 }

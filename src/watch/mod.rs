@@ -19,6 +19,7 @@ mod poll;
 mod ports;
 mod replay;
 mod seen;
+mod sessions;
 mod transcript;
 mod workers;
 
@@ -119,7 +120,12 @@ impl Watcher {
     /// How many of the selected sessions are not stale.
     pub fn active_sessions(&self, now: Time) -> usize {
         let fresh = self.logs.in_use().filter(|log| now.since(log.touched) <= self.plan.stale);
-        let origins = fresh.flat_map(|log| &log.actors).map(|actor| self.subagents.complete(&actor.origin));
+        // A database is fresh as soon as one of its sessions is.
+        let is_fresh =
+            |log: &log::Log, touched| log.database.is_none() || now.since(touched) <= self.plan.stale;
+        let actors =
+            fresh.flat_map(|log| log.actors.iter().filter(move |actor| is_fresh(log, actor.touched)));
+        let origins = actors.map(|actor| self.subagents.complete(&actor.origin));
         let selected = origins.filter(|origin| self.plan.selection.takes(origin));
         selected.map(|origin| origin.session.clone()).collect::<HashSet<_>>().len()
     }
@@ -145,8 +151,11 @@ impl Watcher {
     fn look(&mut self, now: Time) {
         let (mut arrivals, plan) = (Vec::new(), &self.plan);
         self.poller.poll(&mut self.logs, plan, now, &mut |logs, sighting| match sighting {
-            Sighting::File(Role::Log, found) if logs.recognises(&found, plan, now) => {}
-            Sighting::File(Role::Log, found) => arrivals.push(found.listed()),
+            Sighting::File(role @ (Role::Log | Role::Database(_)), found) => {
+                if !logs.recognises(&found, plan, now) {
+                    arrivals.push(found.listed(role));
+                }
+            }
             Sighting::File(Role::PidFile, found) => self.board.pid_files.found(&found),
             Sighting::File(Role::OldLog, found) => {
                 if plan.reaches(found.stat.modified, now) {

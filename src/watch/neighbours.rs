@@ -54,6 +54,7 @@ impl Neighbours {
         let is_candidate = |other: &&Log| {
             let (file, progress) = (other.stat.file, progress(other));
             std::ptr::eq(other.agent, log.agent)
+                && other.database.is_none()
                 && file != log.stat.file
                 && progress.has_history()
                 && self.recalled.get(&file) != Some(&progress.position)

@@ -6,11 +6,10 @@
 
 use super::gate::Gate;
 use super::known::KnownLogs;
-use super::log::{Head, Reading, Step, Trust};
+use super::log::{Head, Held, Reading, Step, Trust};
 use super::merge::{Merge, Sender, Seniority};
 use super::neighbours::{CLOCK_SKEW, Surroundings};
 use super::seen::Horizon;
-use super::transcript::Transcript;
 use super::{Plan, Watcher};
 use crate::base::failure::Failure;
 use crate::base::hash::{IdMap, IdSet};
@@ -31,7 +30,7 @@ const BATCH: usize = 512;
 struct Job {
     file: u64,
     bytes: u64,
-    kept: Option<Box<Transcript>>,
+    kept: Option<Held>,
 }
 
 enum FirstLook {
@@ -104,7 +103,8 @@ fn take_first_looks(
         let looks =
             in_parallel(reader, jobs.into_iter().zip(small).collect(), bytes, |reader, (job, is_small)| {
                 let log = logs.get(job.file);
-                if is_small {
+                // A database has no head, and may cost little however large it is.
+                if is_small || log.database.is_some() {
                     FirstLook::Read(Box::new(log.read(job.kept, reader, step)))
                 } else {
                     FirstLook::Peeked(job, log.peek(reader))
@@ -150,9 +150,8 @@ struct Stream<'a> {
 
 impl Stream<'_> {
     fn add(&mut self, mut reading: Reading) {
-        for actor in &reading.actors {
-            self.subagents.learn(&actor.origin, reading.spawns.drain(..));
-        }
+        reading.actors.iter().for_each(|actor| self.subagents.learn(&actor.origin, []));
+        reading.spawns.drain(..).for_each(|(origin, spawns)| self.subagents.learn(&origin, spawns));
         let Stream { step, logs, .. } = *self;
         let is_late = reading.events.iter().any(|event| Some(event.at) < self.passed);
         let around = Surroundings { step, logs, readings: &self.readings };

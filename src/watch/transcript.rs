@@ -3,7 +3,7 @@
 use crate::agents::{Agent, Companion, Decoder, Facts};
 use crate::base::time::Time;
 use crate::json::Value;
-use crate::logs::{self, Part, Position, Reader, Source, Stat};
+use crate::logs::{self, Part, Position, Reader, Row, Source, Stat};
 use crate::model::event::Event;
 use crate::session::{Demand, Events, Tracker};
 use std::ops::ControlFlow;
@@ -56,6 +56,13 @@ impl Transcript {
             if self.facts.ends_in_unknown_record() { self.unknown_in_a_row + 1 } else { 0 };
         self.apply_facts();
         self.events.list.drain(..)
+    }
+
+    /// As `record`, for a database's row. Also returns whether the row's message is final.
+    pub fn row(&mut self, row: Row) -> (bool, impl Iterator<Item = Event> + use<'_>) {
+        let is_final = self.decoder.row(row, &mut self.facts);
+        self.apply_facts();
+        (is_final, self.events.list.drain(..))
     }
 
     /// Decodes the head or the tail of a log until that has given a time and a session. Damage is passed over.
