@@ -25,8 +25,19 @@ fn every_file_of_the_manual_is_listed_and_printed() {
 }
 
 /// The flags of other programs that the docs mention.
-const FOREIGN_FLAGS: &[&str] =
-    &["key", "max-tokens", "output-format", "path", "pipe", "session-dir", "token-file", "unbuffered"];
+const FOREIGN_FLAGS: &[&str] = &[
+    "key",
+    "max-tokens",
+    "output-format",
+    "path",
+    "permission-mode",
+    "pipe",
+    "sandbox",
+    "session-dir",
+    "token-file",
+    "unbuffered",
+    "verbose",
+];
 
 /// The name of each `--flag` in the text.
 fn flags_in(text: &str) -> impl Iterator<Item = &str> {
