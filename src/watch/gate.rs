@@ -7,12 +7,14 @@
 //!    by again, or when only a window of it is asked for. `Log::read` applies it, and `Horizon::floor` says why.
 //! 2. Its id is among the latest that were seen. Events pass here in time order, and a copy has its original's
 //!    stamp, so this also catches two logs that are read in the same step.
-//! 3. Its log is not trusted, it is so old that its id may have been forgotten, and another log has it among the
-//!    records that are already done with. `neighbours.rs` finds that out by reading those logs again.
+//! 3. Its id may have been forgotten, and another log has it among the records that have been read.
+//!    `neighbours.rs` finds that out by reading those logs again. That is slow, so it is done only for a log that
+//!    can hold such copies: a suspect one, a mirror, or one whose events come too late for case 2. An id may have
+//!    been forgotten if its event is old, or if the agent gives copies new stamps.
 //!
-//! A log is trusted while it grows by appending and its last event was new.
+//! A log that appears while we follow is suspect, until a reading of it ends in a new event.
 
-use super::log::{Reading, Step, Trust};
+use super::log::{Reading, Trust};
 use super::neighbours::{Neighbours, Search, Surroundings};
 use super::seen::{Horizon, Seen};
 use crate::base::hash::IdSet;
@@ -42,34 +44,37 @@ impl Gate {
         Horizon { start: self.start, forgotten: self.seen.forgotten }
     }
 
+    /// Notes the events that a log had before its position, so that copies of them are known.
+    pub fn remember(&mut self, past: Vec<(u64, Time)>, now: Time) {
+        for (id, at) in past {
+            self.seen.insert(id, at, now);
+        }
+    }
+
     /// Case 3, for a whole reading before any of its events goes on. `is_late` says that it has events
     /// older than some that have passed already, so the order of case 2 does not protect it.
     pub fn drop_old_copies(&mut self, reading: &mut Reading, is_late: bool, around: &Surroundings) {
-        let Step { horizon, now, .. } = around.step;
-        for (id, at) in std::mem::take(&mut reading.past) {
-            self.seen.insert(id, at, now);
-        }
         let log = around.logs.get(reading.file);
         // A mirror of a log gains only copies, though it grows by appending.
         let is_mirror = || !log.progress.position.is_start() && around.logs.has_namesake(log);
         if reading.progress.trust == Trust::Trusted && !is_late && !is_mirror() {
             return;
         }
-        let horizon = if is_late { self.horizon() } else { horizon };
-        let is_doubtful = |event: &&Event| {
-            (reading.restamps_copies || horizon.is_old(event.at)) && !self.seen.contains(event.id)
-        };
-        let mut times: Vec<Time> = reading.events.iter().filter(is_doubtful).map(|event| event.at).collect();
+        // These ids may be forgotten before their events' turn comes.
+        reading.events.retain(|event| !self.seen.contains(event.id));
+        let horizon = self.horizon();
+        let stamps = reading.events.iter().map(|event| event.at);
+        let mut times: Vec<Time> =
+            stamps.filter(|&at| reading.restamps_copies || horizon.is_old(at)).collect();
         if times.is_empty() {
             return;
         }
-        // A copied record may be stamped outside its original log's span, but the first one never is.
+        // A copied record may be stamped outside its original log's span, but a fork's first action never is.
         times.extend(reading.dates.first_action);
         let search = if reading.restamps_copies { Search::Folder } else { Search::Spanning(times) };
+        // The ids are not noted as seen, since their originals may still be waiting in the merge.
         let held = self.neighbours.ids(log, search, is_late, around);
-        for copy in reading.events.extract_if(.., |event| held.contains(&event.id)) {
-            self.seen.insert(copy.id, copy.at, now);
-        }
+        reading.events.retain(|event| !held.contains(&event.id));
     }
 
     /// Case 2. Returns whether the event is new.

@@ -31,7 +31,7 @@ pub enum Search {
 
 #[derive(Default)]
 pub struct Neighbours {
-    /// Of the events that those logs are done with.
+    /// Of the events that have been read from those logs.
     ids: IdSet,
     /// By file: how far each was read.
     recalled: IdMap<Position>,
@@ -41,7 +41,8 @@ pub struct Neighbours {
 }
 
 impl Neighbours {
-    /// The ids that `log`'s neighbours are done with. With `this_step`, that includes what this step has read.
+    /// The ids in what has been read of `log`'s neighbours. With `this_step`, that includes what this step has
+    /// read, whether or not it has been sent yet.
     pub fn ids(&mut self, log: &Log, search: Search, this_step: bool, around: &Surroundings) -> &IdSet {
         if self.ids.len() > MOST_IDS {
             *self = Neighbours { starts: std::mem::take(&mut self.starts), ..Neighbours::default() };

@@ -155,6 +155,7 @@ impl Stream<'_> {
         let Stream { step, logs, .. } = *self;
         let is_late = reading.events.iter().any(|event| Some(event.at) < self.passed);
         let around = Surroundings { step, logs, readings: &self.readings };
+        self.gate.remember(std::mem::take(&mut reading.past), step.now);
         self.gate.drop_old_copies(&mut reading, is_late, &around);
         let Reading { file, last_event, restamps_copies, progress, .. } = reading;
         let stat = logs.get(file).stat;

@@ -113,3 +113,17 @@ fn a_streamed_listing_is_in_order_and_drops_even_a_late_copy() {
     assert!(lines[..10].iter().all(|[_, session]| *session == logs[0].session));
     assert!(sandbox.ok(ALL).objects().iter().map(|it| it["at"].to_owned()).is_sorted());
 }
+
+/// The fork is read while its original's events still wait their turn.
+#[test]
+fn a_late_copy_does_not_take_its_originals_events_with_it() {
+    let sandbox = Sandbox::new();
+    let log = Log::new(Claude, &sandbox.home, PROJECT);
+    let padding = format!(r#""padding":"{}""#, "x".repeat(9 << 20));
+    log.append(log.at("2024-01-01T10:00:00Z").call("first") + &log.record("summary", &padding));
+    log.append(log.at("2024-01-01T09:00:00Z").call("stamped early"));
+    log.append(log.at("2024-01-01T10:01:00Z").call("last"));
+    let fork = Log::new(Claude, &sandbox.home, PROJECT);
+    fork.append(fs::read_to_string(&log.path).unwrap().replace(&log.session, &fork.session));
+    assert_eq!(sandbox.ok(ALL).labels(), ["stamped early", "first", "last"]);
+}

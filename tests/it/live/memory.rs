@@ -1,7 +1,7 @@
 //! What a watcher holds follows the sessions in use, and not the time that it has run.
 
 use super::{labels, plan, step};
-use crate::logs::{Claude, Codex};
+use crate::logs::{Claude, Codex, Log, PROJECT};
 use crate::sandbox::Sandbox;
 use agentwatch::base::recent::LIMIT;
 use agentwatch::base::time::{DAY, Time};
@@ -79,4 +79,33 @@ fn the_files_that_a_log_has_replaced_are_forgotten() {
         assert_eq!(two_days(&mut watcher, &mut now), [round]);
     }
     assert_eq!(watcher.logs_found_and_read().0, 1);
+}
+
+#[test]
+fn a_fork_repeats_nothing_though_its_originals_ids_are_forgotten_in_the_same_step() {
+    for fork_is_read_first in [true, false] {
+        let sandbox = Sandbox::new();
+        let long = Log::new(Claude, &sandbox.home, PROJECT);
+        long.append((0..17_000).map(|second| long.ago(90_000 - second).call("old")).collect::<String>());
+        long.date();
+        let mut watcher = Watcher::new(plan(&sandbox, Duration::from_secs(900)), None, Time::now());
+        let mut now = Time::now();
+        let mut next_step = || {
+            now = now + Duration::from_secs(2);
+            labels(step(&mut watcher, now))
+        };
+        assert_eq!(next_step(), [""; 0]);
+        let original = sandbox.log(Claude, &[]);
+        original.append(original.call("copied"));
+        assert_eq!(next_step(), ["copied"]);
+
+        // The smaller log is read first.
+        let fork = Log::new(Claude, &sandbox.home, PROJECT);
+        let padding =
+            if fork_is_read_first { 0 } else { long.path.metadata().unwrap().len() as usize + 9_000 };
+        fork.append(fs::read(&original.path).unwrap());
+        fork.append(fork.record("summary", &format!(r#""padding":"{}""#, "x".repeat(padding))));
+        long.append(long.ago(0).call("new"));
+        assert_eq!(next_step(), ["new"], "{fork_is_read_first}");
+    }
 }
