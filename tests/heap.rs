@@ -4,6 +4,8 @@
 #[allow(dead_code)]
 #[path = "it/fixtures.rs"]
 mod fixtures;
+#[path = "it/sqlite_file.rs"]
+mod sqlite_file;
 
 use agentwatch::base::time::Time;
 use agentwatch::json::Kept;
@@ -20,10 +22,10 @@ const ARENA_SIZE: usize = 1 << 30;
 
 static mut ARENA: [u8; ARENA_SIZE] = [0; ARENA_SIZE];
 static USED: AtomicUsize = AtomicUsize::new(0);
-/// The size of the one log line that is longer than the read buffer, in the home that is being read.
+/// The size of the one log line or row that is longer than the read buffer, in the home that is being read.
 static LONG_LINE: AtomicUsize = AtomicUsize::new(0);
 
-/// The privacy page names two buffers: the read buffer, and one that holds exactly a longer line.
+/// The privacy page names two buffers: the read buffer, and one that holds exactly a longer line or row.
 fn is_exempt(layout: Layout) -> bool {
     layout.align() == 1 && [READ_BUFFER, LONG_LINE.load(SeqCst)].contains(&layout.size())
 }
@@ -119,6 +121,21 @@ fn copy_prompts(fixture: &Fixture) {
     copied.unwrap();
 }
 
+/// Rows on overflow pages, of which one is longer than the read buffer.
+fn long_rows_leak() -> bool {
+    let folder = std::env::temp_dir().join(format!("agentwatch-heap-{}", std::process::id()));
+    let (fixture, mut rows) = (Fixture { name: String::new(), folder }, sqlite_file::Rows::default());
+    let session = rows.session("/p");
+    for count in [10, 1_000, 50_000, READ_BUFFER / 4] {
+        rows.ran(&session, "make", &MARK.repeat(count), 1);
+    }
+    rows.write(&fixture.home().join(".local/share/opencode/opencode.db"), 4096);
+    LONG_LINE.store(rows.longest(), SeqCst);
+    let has_leaked = leaks(|| assert!(read(&fixture, true) > 16));
+    std::fs::remove_dir_all(&fixture.folder).unwrap();
+    has_leaked
+}
+
 // One test, because a second would share the heap.
 #[test]
 fn message_text_is_in_no_heap_block_but_the_read_buffer() {
@@ -130,6 +147,7 @@ fn message_text_is_in_no_heap_block_but_the_read_buffer() {
         .collect();
     assert!(leaking.is_empty(), "message text reached the heap in {leaking:?}");
     assert!(events > 1_000, "only {events} events were read");
+    assert!(!long_rows_leak(), "a long row reached the heap");
     let prompts = fixtures::cases().into_iter().find(|case| case.name == "text-only-records").unwrap();
     assert!(leaks(|| copy_prompts(&prompts)), "a copied prompt went unseen");
     assert!(leaks(|| drop(std::hint::black_box(MARK.repeat(READ_BUFFER)))), "a large copy went unseen");

@@ -174,7 +174,7 @@ impl<'a> Database<'a> {
     /// which is how far back messages are looked at. Also returns the time of the latest change.
     pub fn changed(&mut self, since: Time, reach: Time) -> io::Result<(BTreeSet<String>, Time)> {
         let (mut changed, mut newest) = (BTreeSet::new(), Time::default());
-        let mut created: BTreeMap<String, Time> = BTreeMap::new();
+        let mut created: BTreeMap<(u32, String), Time> = BTreeMap::new();
         self.walk_back(|version| &version.messages, &mut |database, table, cell| {
             let Database { trees, scanner, description, versions, .. } = database;
             let head = table.head(trees, cell);
@@ -183,7 +183,7 @@ impl<'a> Database<'a> {
             let Some((session, updated)) = head.or_else(|| trees.pages.damaged()) else {
                 return ControlFlow::Continue(());
             };
-            let known = created.get(&session).copied();
+            let known = created.get(&(table.root, session.clone())).copied();
             let began =
                 known.or_else(|| Some(find_session(trees, versions, &session)?.created)).unwrap_or(updated);
             // A fork's copies may keep their old times.
@@ -199,7 +199,7 @@ impl<'a> Database<'a> {
                 });
             }
             if known.is_none() && trees.pages.confirm() {
-                created.insert(session.clone(), began);
+                created.insert((table.root, session.clone()), began);
             }
             if is_wanted {
                 changed.insert(session);

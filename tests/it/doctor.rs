@@ -42,7 +42,7 @@ fn a_log_whose_record_types_were_renamed_is_reported_as_drift() {
             }
         }
     };
-    for agent in AGENTS {
+    for agent in AGENTS.iter().filter(|agent| !fixtures::DATABASE_AGENTS.contains(&agent.layout.agent)) {
         let is_own = |fixture: &fixtures::Fixture| {
             fixture.agent() == agent.layout.agent && fixture.name.contains("-tui")
         };

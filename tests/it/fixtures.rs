@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 /// All message text holds this.
 pub const MARK: &str = "CANARY_";
 
+pub const DATABASE_AGENTS: [&str; 2] = ["opencode", "kilo"];
+
 pub type Row = BTreeMap<String, String>;
 
 pub struct Fixture {
@@ -46,7 +48,9 @@ fn within(group: &str) -> Vec<Fixture> {
 fn of_every_agent(group: &str) -> Vec<Fixture> {
     let mut fixtures = within(group);
     fixtures.retain(|fixture| AGENTS.iter().any(|agent| agent.layout.agent == fixture.agent()));
-    for name in AGENTS.iter().map(|agent| agent.layout.agent) {
+    // Kilo's states are OpenCode's.
+    let is_needed = |name: &&str| *name != "kilo" || group == "recordings";
+    for name in AGENTS.iter().map(|agent| agent.layout.agent).filter(is_needed) {
         assert!(
             fixtures.iter().any(|fixture| fixture.agent() == name),
             "fixtures/{group} has nothing of {name}"
@@ -76,6 +80,11 @@ impl Fixture {
         AGENTS.iter().flat_map(|agent| agent.layout.roots(Some(&self.home()), variable)).collect()
     }
 
+    pub fn is_database(&self) -> bool {
+        DATABASE_AGENTS.contains(&self.agent())
+    }
+
+    /// Those that are lines of JSON.
     pub fn logs(&self) -> Vec<(&'static Agent, PathBuf)> {
         let mut logs = Vec::new();
         Tree::new(&self.roots(), None).refresh(&|_| true, &mut |sighting| {

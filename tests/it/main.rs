@@ -9,10 +9,13 @@ mod logs;
 #[path = "../../src/base/random.rs"]
 mod random;
 mod sandbox;
+#[allow(dead_code)]
+mod sqlite_file;
 
 mod audit;
 mod board;
 mod copies;
+mod database;
 mod doctor;
 mod events;
 #[cfg(target_os = "linux")]

@@ -103,7 +103,7 @@ impl Sample {
 
 #[test]
 fn a_log_that_grows_a_byte_at_a_time_gives_the_same_events() {
-    for agent in AGENTS {
+    for agent in AGENTS.iter().filter(|agent| !fixtures::DATABASE_AGENTS.contains(&agent.layout.agent)) {
         // The work is the square of a line's length, so this takes the logs whose lines are shortest.
         let mut own: Vec<_> =
             SAMPLES.iter().filter(|sample| sample.agent.layout.agent == agent.layout.agent).collect();

@@ -103,5 +103,7 @@ fn fault(fixture: &Fixture, row: &Row) -> Option<String> {
 
 #[test]
 fn the_board_has_the_state_that_the_agent_was_in() {
-    hold(fixtures::states(), |fixture| fixture.rows().iter().filter_map(|row| fault(fixture, row)).collect());
+    // A database cannot be restamped, so `database.rs` moves the clock for those.
+    let states = fixtures::states().into_iter().filter(|fixture| !fixture.is_database()).collect();
+    hold(states, |fixture| fixture.rows().iter().filter_map(|row| fault(fixture, row)).collect());
 }
