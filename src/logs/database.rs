@@ -158,7 +158,9 @@ impl<'a> Database<'a> {
 
     /// Whether it has a schema, and no tables that are known.
     pub fn is_unknown(&self) -> bool {
-        self.schema.is_some_and(|changes| changes > 0) && self.versions.is_empty()
+        self.schema.is_some_and(|changes| changes > 0)
+            && self.versions.is_empty()
+            && self.trees.pages.problems.is_empty()
     }
 
     pub fn sessions(&mut self) -> io::Result<Vec<Session>> {

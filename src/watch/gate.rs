@@ -12,6 +12,8 @@
 //!    can hold such copies: a suspect one, a mirror, or one whose events come too late for case 2. An id may have
 //!    been forgotten if its event is old, or if the agent gives copies new stamps.
 //!
+//! A database has only the first two. Its floor is just before the latest change that was read; see `rows.rs`.
+//!
 //! A log that appears while we follow is suspect, until a reading of it ends in a new event.
 
 use super::log::{Reading, Trust};

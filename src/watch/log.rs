@@ -3,13 +3,13 @@
 //! A decoder's state is never saved. To pick a log up in the middle, it is decoded from its start, and the
 //! events before its position only count as its past.
 
+use super::Plan;
 use super::seen::{Horizon, plausible};
-use super::sessions::{self, Request, Sessions};
+use super::sessions::Sessions;
 use super::transcript::Transcript;
-use super::{Plan, States};
 use crate::agents::Agent;
-use crate::base::time::{DAY, Time};
-use crate::logs::{Change, Database, Description, Part, Position, Reader, Source, Stat};
+use crate::base::time::Time;
+use crate::logs::{Change, Description, Part, Position, Reader, Source, Stat};
 use crate::model::event::{Event, Origin};
 use crate::model::problem::Problem;
 use crate::session::{ActorState, Dates, Spawn, Tracker};
@@ -17,12 +17,9 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 /// This many records in a row of unknown types mean that the agent has changed its format.
 const DRIFT: usize = 50;
-/// How long after its stamp a database's row may be committed. The gate drops what is read twice for this.
-const COMMIT_DELAY: Duration = Duration::from_secs(60);
 
 crate::named! {
     /// `Suspect`: it is new, or its last event was a copy. `Rewritten`: it is being written anew, and has not yet
@@ -130,7 +127,7 @@ impl Progress {
 
 impl Reading {
     /// Takes a transcript's states and spawns, and returns the states.
-    fn take_from(&mut self, tracker: &mut Tracker, changed: Time) -> &[ActorState] {
+    pub fn take_from(&mut self, tracker: &mut Tracker, changed: Time) -> &[ActorState] {
         let (known, spawns) = (self.actors.len(), std::mem::take(&mut tracker.spawns));
         self.actors.append(&mut tracker.actors(changed));
         if let Some(actor) = self.actors.get(known).filter(|_| !spawns.is_empty()) {
@@ -299,63 +296,6 @@ impl Log {
         if plan.follow && now.since(self.touched) <= plan.stale {
             reading.transcript = Some(Held::One(transcript));
         }
-        Ok(())
-    }
-
-    /// The stamp from which a database's events are news. With none, its sessions are shown whole.
-    fn floor_of_rows(&self, horizon: Horizon, now: Time) -> Option<Time> {
-        let Progress { position, trust, newest, not_before, .. } = self.progress;
-        if !position.is_start() {
-            let read_to = position.latest_change().map(|at| at.min(now) - COMMIT_DELAY);
-            return read_to.max(Some(horizon.floor(newest)));
-        }
-        // One that turns up later may be a copy of another, and its history is not searched for.
-        not_before.or((trust != Trust::Trusted).then(|| horizon.floor(Some(now))))
-    }
-
-    fn read_rows(
-        &self,
-        reading: &mut Reading,
-        description: &'static Description,
-        kept: Option<Box<Sessions>>,
-        reader: &mut Reader,
-        Step { plan, horizon, now }: Step,
-    ) -> io::Result<()> {
-        let (is_first, mut sessions) = (kept.is_none(), kept.unwrap_or_default());
-        let wal = std::mem::take(&mut sessions.wal);
-        let mut database = Database::open(&self.path, self.stat.file, description, wal, reader)?;
-        let (floor, listed_since) = (self.floor_of_rows(horizon, now), plan.listed_since(now));
-        let mut since = floor.unwrap_or(now - plan.stale);
-        if is_first && (plan.follow || plan.states == States::All) {
-            since = since.min(listed_since);
-        }
-        // Without transcripts, nothing says which earlier messages were still open.
-        let reach = if is_first { since - DAY } else { since - COMMIT_DELAY };
-        let (mut due, latest_change) = database.changed(since, reach)?;
-        if let (true, Some(_), Some(named)) = (is_first, &plan.window.files, &plan.selection.session) {
-            let all = database.sessions()?;
-            due = sessions::with_roots(&all)
-                .filter(|(_, root)| root == named)
-                .map(|(id, _)| id.into())
-                .collect();
-        }
-
-        let request = Request { agent: self.agent, path: &self.path, demand: plan.demand, floor };
-        sessions.read(&mut database, due, request, &mut |mut events, tracker| {
-            let newest = events.iter().map(|event| plausible(event.at, now)).max();
-            reading.progress.newest = reading.progress.newest.max(newest);
-            reading.events.append(&mut events);
-            let actors = reading.take_from(tracker, now);
-            plan.follow && actors.iter().any(|actor| actor.matters(now, now.since(listed_since)))
-        })?;
-        reading.progress.position = Position::in_database(database.stat, latest_change.min(now));
-        reading.progress.not_before = None;
-        reading.progress.trust = Trust::Trusted;
-        reading.stat = Some(database.stat);
-        let problems;
-        (problems, sessions.wal) = database.close();
-        reading.problems.extend(problems);
-        reading.transcript = plan.follow.then_some(Held::Many(sessions));
         Ok(())
     }
 }

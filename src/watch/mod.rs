@@ -18,6 +18,7 @@ mod plan;
 mod poll;
 mod ports;
 mod replay;
+mod rows;
 mod seen;
 mod sessions;
 mod transcript;

@@ -185,6 +185,30 @@ fn a_window_reads_no_history_and_a_named_session_is_found_however_old() {
 }
 
 #[test]
+fn a_listing_leaves_out_a_stale_session_that_the_board_still_has() {
+    let sandbox = staged("opencode-1.19.5-running");
+    let now = listing(&sandbox).0[0].at + 60 * MINUTE;
+    set_modified(&sandbox.home.join(PLACE), now);
+    let mut watcher = Watcher::new(plan(&sandbox, false, None), None, now);
+    assert_eq!((step(&mut watcher, now).len(), watcher.board(now)[0].state.name()), (0, "stall"));
+}
+
+#[test]
+fn tables_that_are_not_known_get_a_note() {
+    let (sandbox, mut rows) = (Sandbox::new(), Rows::default());
+    let path = sandbox.home.join(PLACE);
+    rows.session(PROJECT);
+    rows.write(&path, 4096);
+    let mut bytes = fs::read(&path).unwrap();
+    let at = bytes.windows(10).position(|name| name == b"session_id").unwrap();
+    bytes[at] = b'x';
+    fs::write(&path, bytes).unwrap();
+    set_modified(&path, Time::now() - MINUTE);
+    assert_eq!(listing(&sandbox).1, [(path, Problem::Drift)]);
+    assert!(sandbox.ok("doctor --opencode").shows("possible format drift"));
+}
+
+#[test]
 fn calls_and_tokens_are_told_in_both_versions() {
     for (name, targets, replies) in [
         ("opencode-1.19.5-subagent", "general", 7),
@@ -293,7 +317,7 @@ fn it_is_only_read() {
         let trace = fs::read_to_string(sandbox.root.join("trace")).unwrap();
         let calls = trace.lines().filter_map(|line| line.split_once(' ')?.1.trim_start().split_once('('));
         let on_database: Vec<_> =
-            calls.filter(|(name, rest)| rest.contains("opencode.db") && !rest.starts_with("1<")).collect();
+            calls.filter(|(_, rest)| rest.contains("opencode.db") && !rest.starts_with("1<")).collect();
         assert!(on_database.iter().any(|(name, rest)| *name == "read" && rest.contains("-wal>")), "{line}");
         for (name, rest) in on_database {
             let only_reads = ["statx", "newfstatat", "fstat", "lseek", "read", "close"].contains(&name)

@@ -18,6 +18,7 @@ claude
                    ~/.claude/sessions (not there)
                    ~/.config/claude/projects (not there)
                    ~/.config/claude/sessions (not there)
+                   ~/Library/Application Support/Claude/local-agent-mode-sessions (not there)
   found            1 log, SIZE kB, 6 events
   versions         2.1.358
   unknown records  hologram (3)
@@ -25,6 +26,7 @@ claude
 codex
   looked in        ~/.codex/sessions (not there)
                    ~/.codex/archived_sessions (not there)
+                   ~/.codex/thread-writer-locks (not there)
   found            no logs
 ";
     let wanted = wanted.replace("SIZE", &log.path.metadata().unwrap().len().div_ceil(1000).to_string());

@@ -22,6 +22,10 @@ pub const READERS: [(Command, &str); 5] = [
 pub fn crowded() -> Sandbox {
     let sandbox = Sandbox::new();
     fixtures::all().for_each(|fixture| copy_home(&fixture.home(), &sandbox.home));
+    // The databases have one name, so only the last is left, beside another's write-ahead log.
+    let share = sandbox.home.join(".local/share");
+    fs::remove_file(share.join("opencode/opencode.db-wal")).unwrap();
+    fs::rename(sandbox.home.join("elsewhere/kilo"), share.join("kilo")).unwrap();
     sandbox
 }
 

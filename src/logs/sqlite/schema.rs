@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 
 /// The schema's own table starts on the first page, and has these columns.
 const ROOT: u32 = 1;
+const KIND: usize = 0;
 const NAME: usize = 1;
 const TABLE: usize = 2;
 const ROOT_PAGE: usize = 3;
@@ -33,7 +34,10 @@ impl Table {
         let (mut table, mut indexes, mut primary) = (None, Vec::new(), None);
         let primary_name = format!("sqlite_autoindex_{name}_1");
         trees.walk_back(ROOT, Seek::EVERY, &mut |trees, cell| {
-            if trees.record(cell, TABLE).is_some_and(|row| row.text(TABLE).is(name))
+            let kinds = ["table", "index", "view", "trigger"];
+            if trees.record(cell, KIND).is_some_and(|row| row.text(KIND).among(&kinds).is_none()) {
+                trees.pages.damaged::<()>();
+            } else if trees.record(cell, TABLE).is_some_and(|row| row.text(TABLE).is(name))
                 && let Some(row) = trees.record(cell, SQL)
                 && let Some(root @ 1..) = row.int(ROOT_PAGE).and_then(|root| u32::try_from(root).ok())
             {
