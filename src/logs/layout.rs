@@ -17,7 +17,7 @@ pub struct Layout {
     pub role: fn(&Path, &str) -> Option<Role>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     Log,
     /// A log of many sessions, in SQLite's format.

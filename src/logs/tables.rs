@@ -5,6 +5,7 @@ use crate::json::{Text, Value};
 use std::ops::ControlFlow;
 
 /// Sessions hold messages, and messages may hold parts.
+#[derive(Debug)]
 pub struct Description {
     /// Each version's tables. A message that several hold is read from the first.
     pub versions: &'static [Names],
@@ -13,13 +14,20 @@ pub struct Description {
     pub is_unanswered: fn(Text, Value) -> bool,
 }
 
+impl PartialEq for Description {
+    fn eq(&self, other: &Description) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+#[derive(Debug)]
 pub struct Names {
     pub sessions: Name,
     pub messages: Name,
     pub parts: Option<Name>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Name {
     pub table: &'static str,
     /// How each row's id starts. A damaged pointer can lead to any other table's rows.
@@ -29,7 +37,7 @@ pub struct Name {
 }
 
 /// Times are in milliseconds, and `data` is JSON. A table need not have them all.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Columns<T> {
     pub id: T,
     pub created: T,
