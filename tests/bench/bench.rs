@@ -2,6 +2,7 @@
 //!
 //! The first argument is a part of a group's name, and the second a part of a row's.
 
+mod database;
 mod follow;
 mod home;
 mod log;
@@ -11,6 +12,9 @@ mod measure;
 mod random;
 mod replay;
 mod shapes;
+#[path = "../it/sqlite_file.rs"]
+#[allow(dead_code)]
+mod sqlite_file;
 
 use home::{Home, MB};
 use std::process::ExitCode;
@@ -28,6 +32,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("shape-many-paths", shapes::many_paths),
     ("shape-escaped-output", shapes::escaped_output),
     ("shape-escaped-command", shapes::escaped_command),
+    ("database", database::listing),
     ("status", replay::status_among_stale_logs),
     ("check", replay::check_with_a_huge_log),
     ("follow-latency", |home, _| follow::latency(home)),

@@ -17,7 +17,8 @@ pub fn listing(home: &mut Home, rows: &str) {
     let path = home.path.join(".local/share/opencode/opencode.db");
     database.write(&path, 4096);
     println!("  a database of {} MB, with sixty days of work", path.metadata().unwrap().len() as usize / MB);
-    let commands = ["--once --since 2020-01-01", "events --json --since 2020-01-01", "--once --since 10m", "status"];
+    let commands =
+        ["--once --since 2020-01-01", "events --json --since 2020-01-01", "--once --since 10m", "status"];
     for command in commands.iter().filter(|command| command.contains(rows)) {
         let Figures { millis, peak_mb, lines } = measure(home, &mut home.agentwatch(command));
         println!("  {command:<36}{millis:.1} ms, peak {peak_mb:.1} MB, lines: {lines}");
