@@ -33,7 +33,7 @@ pub fn is_absolute(path: &str) -> bool {
 /// The names in a path, from its root.
 pub fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     let (path, separator) = if is_windows(path) { (from_volume(path), '\\') } else { (path, '/') };
-    path.split(move |character| character == '/' || character == separator).filter(|part| !part.is_empty())
+    path.split(['/', separator]).filter(|part| !part.is_empty())
 }
 
 pub fn base_name(path: &str) -> &str {

@@ -102,7 +102,8 @@ impl Pending {
         });
         // Results may be written together, so silence means nothing until the slowest call is overdue.
         let overdue_at = open().try_fold(None, |latest: Option<Time>, begun| {
-            Some(latest.max(Some(begun.at + begun.call.patience?)))
+            let patience = begun.call.patience.filter(|_| begun.approved.is_none())?;
+            Some(latest.max(Some(begun.at + patience)))
         });
         let need_worker = unapproved.is_some() && open().all(|begun| begun.call.needs_worker);
         Pending {

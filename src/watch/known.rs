@@ -158,6 +158,7 @@ impl KnownLogs {
                     (saved, is_renamed && stat.born.is_none())
                 }
                 None if self.has_started => self.progress_of_new(&path, folder, now),
+                // A fork that is there from the start is merged with its original, which drops its copies.
                 None if plan.replays(stat.file, touched, now) => {
                     (whole(Trust::Trusted, plan.window.since, now), false)
                 }

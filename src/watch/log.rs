@@ -22,8 +22,8 @@ use std::sync::Arc;
 const DRIFT: usize = 50;
 
 crate::named! {
-    /// `Suspect`: it is new, or its last event was a copy. `Rewritten`: it is being written anew, and has not yet
-    /// come as far as it was.
+    /// `Suspect`: it has appeared since the first step, and no reading of it has yet ended in a new event.
+    /// `Rewritten`: it is being written anew, and has not yet come as far as it was.
     pub enum Trust { Trusted = "trusted", Suspect = "suspect", Rewritten = "rewritten" }
 }
 
@@ -190,7 +190,7 @@ impl Log {
     }
 
     /// The ids of the events that it would not show if it were read with this progress.
-    pub fn recall(&self, progress: Progress, reader: &mut Reader, step: Step) -> Option<Vec<u64>> {
+    pub fn ids_done_with(&self, progress: Progress, reader: &mut Reader, step: Step) -> Option<Vec<u64>> {
         let mut reading = self.reading(progress);
         self.read_into(&mut reading, None, reader, step, true).ok()?;
         Some(reading.past.into_iter().map(|(id, _)| id).collect())
@@ -241,10 +241,11 @@ impl Log {
             Change::Rewritten => progress.trust = Trust::Rewritten,
             Change::None | Change::Possible => {}
         }
-        // Events are news from these stamps on: those before the position, if any can be, and those after it.
-        let floor = Some(horizon.floor(progress.newest));
-        let floor_before = floor.filter(|_| source.change == Change::Possible);
-        let floor_after = if progress.trust == Trust::Rewritten { floor } else { progress.not_before };
+        // A record after the position is news, unless it may be an old one that comes by again. One before the
+        // position is news only if the log may have been changed in place.
+        let floor = horizon.floor(progress.newest);
+        let not_before = if progress.trust == Trust::Rewritten { Some(floor) } else { progress.not_before };
+        let may_have_changed = source.change == Change::Possible;
 
         let kept = kept.filter(|_| source.change == Change::None);
         let part = if kept.is_some() { Part::New } else { Part::All };
@@ -263,9 +264,9 @@ impl Log {
                     reading.last_event = Some(event.id);
                     meets_old_end |= reading.last_event == progress.last_event;
                     let is_news = if is_after {
-                        floor_after.is_none_or(|floor| event.at >= floor)
+                        not_before.is_none_or(|not_before| event.at >= not_before)
                     } else {
-                        floor_before.is_some_and(|floor| event.at >= floor)
+                        may_have_changed && event.at >= floor
                     };
                     if is_news {
                         reading.events.push(event);

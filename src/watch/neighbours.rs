@@ -67,7 +67,11 @@ impl Neighbours {
             Search::Spanning(times) => self.keep_spanning(&mut others, times, reader),
         }
         let recall = |reader: &mut Reader, other: &Log| {
-            (other.recall(progress(other), reader, around.step), other.stat.file, progress(other).position)
+            (
+                other.ids_done_with(progress(other), reader, around.step),
+                other.stat.file,
+                progress(other).position,
+            )
         };
         for (ids, file, position) in in_parallel(reader, others, |other| other.stat.size, recall) {
             // A log that cannot be read now is tried again next time.

@@ -14,13 +14,13 @@ const TOP_LEVEL: &[&str] =
 #[rustfmt::skip]
 const FOREIGN_FUNCTIONS: &[&str] = &[
     "_exit", "alarm", "clock", "close", "dup2", "fork", "inotify_add_watch", "inotify_init1", "ioctl", "kill",
-    "localtime_r", "mktime", "poll", "raise", "setsid", "signal", "sigprocmask", "__errno_location",
+    "localtime_r", "mktime", "poll", "raise", "setsid", "signal", "sigprocmask", "statfs", "__errno_location",
     // macOS.
     "__error", "gethostname", "proc_pidinfo",
     // Windows.
     "GetComputerNameExW", "GetConsoleMode", "GetConsoleScreenBufferInfo", "GetCurrentProcess", "GetExitCodeProcess",
     "GetProcessTimes", "OpenProcess", "SetConsoleCtrlHandler", "SetConsoleMode", "SystemTimeToTzSpecificLocalTime",
-    "TzSpecificLocalTimeToSystemTime",
+    "TzSpecificLocalTimeToSystemTime", "NtQueryInformationFile",
 ];
 
 #[rustfmt::skip]

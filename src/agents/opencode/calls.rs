@@ -3,7 +3,6 @@
 use super::{OpenCode, Stage, span};
 use crate::agents::tools::{Tool, Tools, new_call};
 use crate::agents::{Facts, id, name, patch, path, text_of, tool_name};
-use crate::base::hash::{self, Key};
 use crate::json::{Text, Value};
 use crate::model::fact::{Action, Call, Change, ChangeKind, End, Fact, FailedPart, Status};
 use std::time::Duration;
@@ -51,7 +50,6 @@ impl OpenCode {
             return;
         }
         let (key, [start, end]) = (call_id.text().key(), span(own_times.or(times)));
-        let running_key = Key(hash::mix(key.0, self.message.key));
         // Version 1's command gains metadata once it really runs.
         let is_bash = tool.text().is("bash");
         if self.tells(key.0, Stage::Begun, start, facts) {
@@ -62,11 +60,7 @@ impl OpenCode {
             facts.push(Fact::CallBegan(call));
         }
         if is_bash && !is_over && metadata.exists() && self.tells(key.0, Stage::Approved, start, facts) {
-            // A session seems to wait only if all of its open calls have run out of patience. This one has none.
-            let running =
-                Call { key: running_key, ..Call::new(String::new(), String::new(), Action::Delegate(None)) };
-            facts.extend([Fact::Approved(key), Fact::Copied, Fact::CallBegan(running)]);
-            self.running.insert(running_key.0);
+            facts.push(Fact::Approved(key));
         }
         if tool.text().among(&["task", "subagent"]).is_some()
             && let (Some(call), Some(link)) =
@@ -86,9 +80,6 @@ impl OpenCode {
             }
             result.duration = start.zip(end).map(|(start, end)| end.since(start));
             facts.push(Fact::CallEnded(key, result));
-            if self.running.remove(&running_key.0) {
-                facts.push(Fact::CallEnded(running_key, End::new(Status::Ok)));
-            }
         }
     }
 }

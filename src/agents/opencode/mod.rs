@@ -110,8 +110,6 @@ fn time(millis: Value) -> Option<Time> {
 #[derive(Default)]
 struct OpenCode {
     told: IdSet,
-    /// The unseen calls that stand for commands which are known to run.
-    running: IdSet,
     message: Message,
     mode: Repeated,
     /// The last message that was a `!` line. Version 1 logs its command as a reply to it.
