@@ -41,7 +41,6 @@ install: build
 
 # A binary for each of these whose linker and Rust standard library are installed. The Linux ones are
 # static. To link for macOS on another system, SDKROOT must name its SDK.
-# Packed relocations make a smaller binary, which glibc can start from 2.36 on.
 SYSTEMS ?= linux-x86_64 linux-aarch64 macos-x86_64 macos-aarch64
 
 dist:
@@ -51,9 +50,6 @@ dist:
 		case $$system in \
 			linux-*) target=$$arch-unknown-linux-gnu; linker=$$arch-linux-gnu-gcc; needs=$$linker; \
 				if [ "$$(uname -sm)" = "Linux $$arch" ]; then linker=cc; fi; \
-				if [ "$$system $$linker" = "linux-x86_64 cc" ] && [ "$$(getconf GNU_LIBC_VERSION | cut -d . -f 2)" -ge 36 ]; then \
-					set -- "$$@" --config "target.$$target.rustflags=['-Clink-arg=-Wl,-z,pack-relative-relocs']"; \
-				fi; \
 				command -v $$linker > /dev/null || linker=;; \
 			*) target=$$arch-apple-darwin; linker=$${SDKROOT:+rust-lld}; needs="macOS or SDKROOT"; \
 				if [ "$$(uname -s)" = Darwin ]; then linker=cc; fi;; \

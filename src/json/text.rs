@@ -70,9 +70,10 @@ impl<'a> Text<'a> {
         let is_host_byte = |byte: u8| byte.is_ascii_alphanumeric() || b".-_:[]".contains(&byte);
         let port = host.past_last("]").unwrap_or(host).past(":");
         let is_port = |port: Text| port.skip_while(|byte| byte.is_ascii_digit()).is_empty();
-        // In `user:12/34@host`, what looks like a host and port is a login.
+        // In `user:12/34@host` or `tok/en@host`, what looks like a host is the start of a login.
+        let is_plain_host = port.is_none() && host.past(".").is_some();
         let is_login =
-            port.is_some() && rest.split("@").is_some_and(|(path, _)| path.bytes().last() != Some(b'/'));
+            !is_plain_host && rest.split("@").is_some_and(|(path, _)| path.bytes().last() != Some(b'/'));
         let has_form = address.raw.len() < self.raw.len() || host.past(".").is_some();
         (has_form
             && host.skip_while(is_host_byte).is_empty()

@@ -183,6 +183,12 @@ impl<'a> Lexer<'a> {
                 word.bare_end = word.bare_end.min(self.at);
             }
             let (length, expands) = match rest {
+                // A Windows path may end in a backslash, as in "C:\dev\".
+                [b'\\', b'"', b' ', ..]
+                    if quoted && matches!(self.text.as_bytes()[word.start..], [b'"', _, b':', b'\\', ..]) =>
+                {
+                    (1, false)
+                }
                 [b'\\', ..] => (rest.len().min(2), false),
                 [b'\'' | b'"', b'\n', ..] | [b'\'' | b'"', b'\r', b'\n', ..]
                     if !quoted && opens_here_string(&self.text[word.start..self.at]) =>
@@ -286,7 +292,7 @@ impl Iterator for Lexer<'_> {
 }
 
 fn opens_here_string(word: &str) -> bool {
-    word == "@" || word.ends_with("=@")
+    word.strip_suffix('@').is_some_and(|before| before.is_empty() || before.ends_with(['=', ',', ':', ']']))
 }
 
 fn has_closing_backtick(after: &[u8]) -> bool {

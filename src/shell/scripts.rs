@@ -44,6 +44,8 @@ impl ScriptFinder {
         use ScriptFinder::*;
         let is_script = matches!(self, ScriptIsNext) && !word.starts_with('-');
         *self = match (*self, word.strip_prefix('-')) {
+            // `ssh` has no long option, so it was only an argument, as in `--label ssh --body 'text'`.
+            (SshOptions | ScriptIsNext, Some(name)) if name.len() > 1 && name.starts_with('-') => Looking,
             (ScriptIsNext, Some(_)) => ScriptIsNext,
             (SshOptions, Some(letters)) => {
                 let first_with_value = letters.find(|letter| SSH_OPTIONS_WITH_VALUE.contains(letter));
@@ -60,6 +62,10 @@ impl ScriptFinder {
             // The argument of a script file is not a script, as in `sh notify.sh -c 'text'`.
             (ShellOptions, None) if word.contains('.') => Looking,
             (ShellOptions, _) => ShellOptions,
+            // A branch or a repository, as in `fix/ssh`.
+            _ if word.starts_with(char::is_alphabetic) && word.contains('/') && !word.contains("bin/") => {
+                Looking
+            }
             _ if is_shell(word) => ShellOptions,
             _ if is_one_of("ssh", word) => SshOptions,
             _ => Looking,

@@ -117,6 +117,7 @@ fn masks_replace_only_the_secret() {
         ("ssh h \"sh -c 'cat <<A\né'\"", "ssh h \"sh -c 'cat <<A\n…'\""),
         ("@'\nit's\n'@ | Set-Content a; ls", "@'\n…\n'@ | Set-Content a; ls"),
         ("$a=@\"\r\nb\r\n\"@\r\nls", "$a=@\"\r\n…\r\n\"@\r\nls"),
+        ("[IO.File]::WriteAllText('f',@'\nit's\n'@)", "[IO.File]::WriteAllText('f',@'\n…\n'@)"),
         ("pwsh -c \"@'\nb\n'@ | sc a\"", "pwsh -c \"@'\n…\n'@ | sc a\""),
         ("bash -c $'cat <<A\\na\\nA'", "bash -c $'cat <<A\\n…\\nA'"),
     ] {
@@ -127,6 +128,8 @@ fn masks_replace_only_the_secret() {
 /// What is masked stands between `«` and `»`.
 const MARKED: &str = r#"curl -ku a:«b» x; curl -fsSLu a:«b» x; curl -sua:«b» x; curl.exe -vu a:«b» -U c:«d» x
 curl -H "User-Agent: curl 8" -u a:«b» x
+psql "postgres://bob:«pa'ss»@db/x"; curl https://bob:«pa\'ss»@h/; curl 'http://h:80' -d a@b
+NET USER bob «pw» /add; Net.exe user bob «pw»; MYSQL.EXE -p«pw»; echo Mysql -p x
 curl -ou a:b -c cj -b cj x; curl -sb «a=b» x
 mysql -uapp -h mysql -p«b»; mongosh -uapp shop; unzip -oP «b» a.zip
 sshpass -p «b» autossh -p 22 h
@@ -195,6 +198,9 @@ echo 'It'\''s short«¶and it'\''s two lines»' > a
 echo "One«¶two»$(date)« three»" "$(a¶b)" "$(echo 'One«¶two»')"
 bash -lc 'cd a¶echo "One«¶two»"'; ssh -i key -t host 'a¶b'; ssh host echo 'One«¶two»'
 sudo /bin/sh -euc 'a¶b'; pwsh.exe -NoProfile -Command "a¶b"; sh run.sh -c 'One«¶two»'
+gh pr create --head fix/ssh x 'One«¶two»'; gh issue create --label ssh --body 'One«¶two»'
+gh issue close 4 -R fish-shell/fish -c 'One«¶two»'; venv/bin/bash -c 'a¶b'
+git -C "C:\dev\api\" commit -m "One«¶two»"
 make # One two three four five six seven eight« nine ~»¶ls # short
 # One«¶  # two»¶ls
 Write-Host "One `"two`"«¶three»"; ls

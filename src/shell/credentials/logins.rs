@@ -11,9 +11,9 @@ pub fn in_url(values: &Values, start: usize) -> Option<Range<usize>> {
     let ends =
         |(at, byte): (usize, u8)| b" \t\r\n`".contains(&byte) || rest.as_bytes()[at..].starts_with(b"://");
     let word = &rest[..rest.bytes().enumerate().position(ends).unwrap_or(rest.len())];
-    // A quote ends the URL, unless it opens or closes a part of the login, as in `user:"password"@host`.
-    let has_quotes =
-        word.contains(":\"") || word.contains(":'") || word.contains("\"@") || word.contains("'@");
+    // A quote ends the URL, unless it is a part of the login, as in `user:"password"@host`.
+    let has_password = word.split('/').next()?.split_once(':').is_some_and(|(_, rest)| rest.contains('@'));
+    let has_quotes = has_password || [":\"", ":'", "\"@", "'@"].iter().any(|sign| word.contains(sign));
     let url = if has_quotes && !word.contains([',', '{']) { word } else { word.split(['"', '\'']).next()? };
     let authority = url.split(['/', '?', '#']).next()?;
     // A password may hold a bare `/` or `#`. Then what looks like the port is no number.

@@ -41,7 +41,7 @@ static CUES: LazyLock<Cues<Rule>> = LazyLock::new(|| {
     rules.extend(names::STEMS.split(' ').map(|stem| (stem, Rule::Name)));
     rules.extend(input::READERS.split(',').map(|reader| (reader, Rule::Input)));
     rules.extend(PROGRAMS.iter().flat_map(|it| it.0.split(',').map(move |name| (name, Rule::Program(it)))));
-    Cues::new(rules, |rule| matches!(rule, Rule::Name))
+    Cues::new(rules, |rule| matches!(rule, Rule::Name | Rule::Program(_)))
 });
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
@@ -50,6 +50,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     let (mut named, mut fed, mut masked) = (0, 0, 0);
     CUES.find(text.as_bytes(), |cue, rule, at| {
         let (before, end) = (&text[..at], at + cue.len());
+        let typed = &text[at..end];
         let starts_word = !before.ends_with(|last: char| last.is_ascii_alphanumeric())
             || ends_with_escape(before)
             || cue.starts_with(['-', '?', '&']);
@@ -61,11 +62,13 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
                 named = name.end;
                 bindings::value_of(values, name)
             }
-            _ if text[at..end] != *cue => None,
+            // What a program or a reader is given may lie beyond other cues, so the scan does not skip to it.
+            Rule::Program(program) if starts_word && is_usual_spelling(typed, cue) => {
+                return program.find(values, typed, at, &mut found);
+            }
+            _ if typed != cue => None,
             Rule::Login(password) => password(values, end),
             Rule::Shape if starts_word || follows_flag => shapes::token(text, cue, at),
-            // What these two find may lie beyond other cues, so the scan does not skip to it.
-            Rule::Program(program) if starts_word => return program.find(values, cue, at, &mut found),
             Rule::Input if starts_word => {
                 input::piped(values, std::mem::replace(&mut fed, at)..at, &mut found);
                 return found.extend(input::here_string(values, end));
@@ -79,6 +82,11 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     });
     pipelines::random_words(text, &mut found);
     found
+}
+
+/// Windows takes a program's name in any case, and people write `net`, `Net` or `NET`.
+fn is_usual_spelling(typed: &str, name: &str) -> bool {
+    typed[1..] == name[1..] || !typed.contains(|letter: char| letter.is_ascii_lowercase())
 }
 
 fn name_around(text: &str, at: usize) -> Range<usize> {

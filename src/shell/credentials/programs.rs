@@ -49,7 +49,7 @@ pub static PROGRAMS: &[Program] = &[
     Program("secret set,put-parameter,create-secret,put-secret-value", "-b --body --value --secret-string", Password, ""),
     Program("IDENTIFIED,identified", "BY by", Password, ""),
     Program("ConvertTo-SecureString,walletpassphrase,importprivkey,setapikey,setApiKey,openssl passwd", "1", Password, ""),
-    Program("user-secrets set,net user,add_user,change_password,authenticate_user,wpa_passphrase,http-basic.",
+    Program("user-secrets set,net user,net.exe user,add_user,change_password,authenticate_user,wpa_passphrase,http-basic.",
         "2", Password, ""),
     Program("alias set,config host add", "4", Password, ""),
     Program("htpasswd -b,htpasswd -nb,htpasswd -cb,htpasswd -Bb,mosquitto_passwd -b,net use", "$", Password, ""),
@@ -71,7 +71,7 @@ impl Program {
         let is_stem = name.ends_with('.') || name.contains(" -");
         let after = &values.text[at + name.len()..];
         let suffix = &after[..after.bytes().take(JUDGED_LENGTH).position(|byte| byte == b' ').unwrap_or(0)];
-        let (rest, is_exe) = (&after[suffix.len()..], suffix.trim_end_matches(['"', '\'']) == ".exe");
+        let (rest, is_exe) = (&after[suffix.len()..], listed(".exe", suffix.trim_end_matches(['"', '\''])));
         if !rest.starts_with(' ') || !(suffix.is_empty() || is_exe || is_stem) {
             return;
         }
