@@ -13,7 +13,7 @@ pub fn run(args: &Args) -> Exit {
     let is_wanted =
         |page: &&Page| asked == page.topic || command.is_some_and(|usage| usage.page == page.topic);
     match (PAGES.iter().find(is_wanted), command) {
-        (Some(page), _) => print(page.text),
+        (Some(page), _) => print(&crate::view::page::render(page.text)),
         (None, Some(command)) => print(&usage(command.command)),
         (None, None) => Err(Failure::usage(format!(
             "the manual has no page '{}': give one of {}",

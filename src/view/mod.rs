@@ -8,6 +8,7 @@ pub mod feed;
 mod labels;
 mod lines;
 pub mod notes;
+pub mod page;
 mod place;
 mod printer;
 mod redis;

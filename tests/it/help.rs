@@ -2,6 +2,7 @@
 
 use crate::sandbox::{Sandbox, files, repository};
 use agentwatch::cli::flags::{COMMANDS, flags};
+use agentwatch::view::page::render;
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -14,13 +15,15 @@ fn pages() -> Vec<(String, String)> {
 }
 
 #[test]
-fn every_file_of_the_manual_is_listed_and_printed() {
+fn every_file_of_the_manual_is_listed_and_fits_a_terminal() {
     let sandbox = Sandbox::new();
     let (list, refusal) = (sandbox.run(&["help"]).exits(0), sandbox.run(&["help", "nothing"]).exits(2));
     for (topic, text) in pages() {
-        assert!(list.out.contains(&format!("\n  {topic} ")), "{topic} needs a row in src/cli/help.rs");
+        assert!(list.out.contains(&format!("\n  {topic} ")), "{topic} needs a row in src/cli/manual.rs");
         assert!(refusal.err.contains(&topic), "{refusal:?}");
-        assert_eq!(sandbox.run(&["help", &topic]).exits(0).out, text);
+        let page = sandbox.run(&["help", &topic]).exits(0).out;
+        assert_eq!(page.lines().next(), text.lines().next());
+        assert_eq!(page.lines().find(|line| line.chars().count() > 100), None, "in {topic}");
     }
 }
 
@@ -61,7 +64,7 @@ fn the_flag_table_and_the_manual_agree() {
 fn a_commands_name_finds_its_page_or_else_its_usage() {
     let (sandbox, pages) = (Sandbox::new(), pages());
     for usage in COMMANDS.iter().filter(|usage| !usage.word.is_empty()) {
-        let page = pages.iter().find(|(topic, _)| topic == usage.page).map(|(_, text)| text.clone());
+        let page = pages.iter().find(|(topic, _)| topic == usage.page).map(|(_, text)| render(text));
         let wanted = page.unwrap_or_else(|| sandbox.run(&[usage.word, "--help"]).exits(0).out);
         assert_eq!(sandbox.run(&["help", usage.word]).exits(0).out, wanted, "{}", usage.word);
     }
