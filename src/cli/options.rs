@@ -108,7 +108,7 @@ pub fn kinds<T: Copy>(
 }
 
 fn project(name: &str) -> Option<Project> {
-    if name == "." || name == ".." || name.starts_with("./") || name.starts_with("../") {
+    if matches!(name.split(['/', '\\']).next(), Some("." | "..")) {
         let here = std::env::current_dir().ok()?;
         return Some(Project::Within(crate::base::paths::resolve(&here.to_string_lossy(), name.into())));
     }

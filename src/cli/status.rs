@@ -86,10 +86,14 @@ fn places(plan: &Plan) -> Vec<String> {
 
 /// What to say in place of an empty board.
 fn nothing(args: &Args, logs: usize, places: &[String]) -> Vec<String> {
-    let why = match (options::selection(args), logs) {
-        (_, 0) => String::new(),
-        (Some(flags), _) => format!(" that match {flags}"),
-        (None, _) => format!(" are active among {} (--since reaches further back)", view::count(logs, "log")),
-    };
-    [&[format!("no sessions{why}; looked in")], places].concat()
+    match (options::selection(args), logs) {
+        (_, 0) => [&["no sessions; looked in".into()], places].concat(),
+        (Some(flags), _) => vec![format!("no sessions that match {flags}")],
+        (None, _) => {
+            vec![format!(
+                "no sessions are active among {} (--since reaches further back)",
+                view::count(logs, "log")
+            )]
+        }
+    }
 }

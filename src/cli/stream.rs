@@ -91,7 +91,7 @@ fn nothing(args: &Args, (found, read): (usize, usize)) -> String {
         _ if found == 0 => {
             "no session logs have been written to recently; `agentwatch doctor` says where it looked".into()
         }
-        _ if read == 0 => {
+        _ if read == 0 && !args.has("since") => {
             "no session logs have been written to recently; --since reaches further back".into()
         }
         Some(flags) => format!("nothing has happened in that window that matches {flags}"),

@@ -29,7 +29,7 @@ use std::time::Duration;
 /// A file or folder that changed this recently can change again without its time moving.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 
-fn is_settled(modified: Time) -> bool {
+pub fn is_settled(modified: Time) -> bool {
     !(modified - CLOCK_GRAIN..modified + CLOCK_GRAIN).contains(&Time::now())
 }
 

@@ -35,8 +35,9 @@ pub enum What {
         status: Status,
         duration: Duration,
         at_limit: bool,
-        /// It ended well, and left no subagent at work in the background.
-        is_done: bool,
+        /// If it ended well and left no subagent in the background: how long that took, with the turns before
+        /// it that did leave one.
+        done_in: Option<Duration>,
     },
     ToolStart(Arc<Call>),
     /// `failure` is there if the call failed and no other event reports that.

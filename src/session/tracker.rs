@@ -61,6 +61,8 @@ struct Actor {
     resting: Option<(Turn, Time)>,
     /// When the turn's `turn_start` was given, if its end has not been.
     announced: Option<Time>,
+    /// When the work began that earlier turns left to subagents, unless a person has typed since.
+    unfinished_since: Option<Time>,
     active: Option<Time>,
     /// Why the last turn that failed did.
     failure: Option<What>,
@@ -217,6 +219,7 @@ impl Tracker {
             }
             Fact::Typed => {
                 self.exited = false;
+                self.actor().unfinished_since = None;
                 self.announce((at, key), true, events);
                 if self.details.settings != Settings::default() && self.actor().origin.subagent.is_none() {
                     self.tell_settings(events);
@@ -286,6 +289,7 @@ impl Tracker {
                 since: (self.at, 0),
                 resting: None,
                 announced: None,
+                unfinished_since: None,
                 active: None,
                 failure: None,
             },
@@ -354,11 +358,18 @@ impl Tracker {
         };
         self.announce(since, false, events);
         let (at, key) = (self.at, self.key);
-        let is_done = status == Status::Ok && !self.calls.has_subagent_in_background();
+        let has_subagent = self.calls.has_subagent_in_background();
         let actor = self.actor();
         if let Some(announced) = actor.announced.take() {
-            let what =
-                What::TurnEnd { status, duration: duration.unwrap_or(at.since(began)), at_limit, is_done };
+            let duration = duration.unwrap_or(at.since(began));
+            let unfinished_since = actor.unfinished_since.take();
+            let mut done_in = None;
+            if status == Status::Ok && has_subagent {
+                actor.unfinished_since = unfinished_since.or(Some(began));
+            } else if status == Status::Ok {
+                done_in = Some(unfinished_since.map_or(duration, |since| at.since(since)));
+            }
+            let what = What::TurnEnd { status, duration, at_limit, done_in };
             actor.failure = at_limit.then(|| what.clone());
             events.add(at.max(announced), key, &actor.origin, what);
         }

@@ -49,7 +49,9 @@ impl Mark {
             | What::TurnEnd { at_limit: true, .. } => Mark::Error,
             What::Compact { .. } => Mark::Compact,
             What::StateChange { new_wait: Some(_), .. } => Mark::Wait,
-            What::TurnEnd { is_done: true, .. } | What::StateChange { probably_done: true, .. } => Mark::Done,
+            What::TurnEnd { done_in: Some(_), .. } | What::StateChange { probably_done: true, .. } => {
+                Mark::Done
+            }
             _ => return None,
         })
     }
@@ -70,9 +72,14 @@ impl Guesses {
                 self.by_session.insert(session.clone(), event.at);
                 true
             }
-            What::TurnEnd { duration, is_done, .. } => {
+            What::TurnEnd { duration, done_in, .. } => {
                 let was_guessed = self.by_session.remove(session).is_some_and(|at| event.at - duration < at);
-                !(is_done && was_guessed)
+                !(done_in.is_some() && was_guessed)
+            }
+            // The guess was wrong, so the turn's real end is still news.
+            What::ToolStart(_) if !self.by_session.is_empty() => {
+                self.by_session.remove(session);
+                true
             }
             _ => true,
         }

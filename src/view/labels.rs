@@ -72,9 +72,9 @@ impl Labels {
         }
     }
 
-    /// The front gives way first, down to a third.
+    /// The front gives way first, down to a quarter.
     fn joined(&self, front: &str, sign: &str, name: &str) -> String {
-        let front = cut_end(front, self.width.saturating_sub(cells(name) + 1).max(self.width / 3));
+        let front = cut_end(front, self.width.saturating_sub(cells(name) + 1).max(self.width / 4));
         cut_end(&[&front, sign, name].concat(), self.width).into()
     }
 
@@ -135,6 +135,7 @@ mod tests {
         for (directories, wanted) in [
             (["/dev/api", "/dev/a-rather-long-name"], ["api", "a-rather-lo…"]),
             (["/dev/acme/api", "/dev/globex/api"], ["acme/api", "globex/api"]),
+            (["/dev/topper/git-sync", "/dev/x/git-sync"], ["to…/git-sync", "x/git-sync"]),
             (["/home/ana/src/api-server", "/home/bo/src/api-server"], ["ana/api-ser…", "bo/api-serv…"]),
             (["/w/api-worktree-billing-retry", "/w/api-worktree-login"], ["…billing-re…", "…ktree-login"]),
             ([r"C:\acme\api", ""], ["api", "-"]),

@@ -30,7 +30,7 @@ pub fn of_event(what: &What) -> Cow<'_, str> {
         What::ApiError { http_status: Some(status) } => format!("api error {status}").into(),
         What::ApiError { .. } => "api error".into(),
         What::TurnEnd { at_limit: true, .. } => "max turns reached".into(),
-        What::TurnEnd { is_done: true, .. } => "done".into(),
+        What::TurnEnd { done_in: Some(_), .. } => "done".into(),
         What::StateChange { probably_done: true, .. } => "probably done".into(),
         What::AgentDisconnected => "agent died".into(),
         What::Compact { tokens_dropped: Some(count) } => {
@@ -48,7 +48,7 @@ pub fn of_event_as_text(what: &What) -> Cow<'_, str> {
         What::ToolEnd { call, failure: Some(FailedPart::Call | FailedPart::AlreadyReported), .. } => {
             of_reach(call)
         }
-        What::TurnEnd { is_done: true, duration, .. } => Some(format!("done in {}", span(*duration)).into()),
+        What::TurnEnd { done_in: Some(duration), .. } => Some(format!("done in {}", span(*duration)).into()),
         _ => None,
     };
     fuller.unwrap_or_else(|| of_event(what))

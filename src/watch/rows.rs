@@ -5,7 +5,7 @@ use super::log::{Held, Log, Progress, Reading, Step, Trust};
 use super::seen::{Horizon, plausible};
 use super::sessions::{self, Request, Sessions};
 use crate::base::time::{DAY, Time};
-use crate::logs::{Database, Description, Position, Reader};
+use crate::logs::{Database, Description, Position, Reader, is_settled};
 use crate::model::problem::Problem;
 use std::io;
 use std::time::Duration;
@@ -73,7 +73,7 @@ impl Log {
         reading.progress = Progress { position, not_before: None, trust: Trust::Trusted, ..reading.progress };
         reading.stat = Some(database.stat);
         // A new database gets its tables one by one.
-        if database.is_unknown() && position.is_current(database.stat) {
+        if database.is_unknown() && is_settled(database.stat.modified) {
             reading.problems.push(Problem::Drift);
         }
         let (problems, wal) = database.close();

@@ -130,6 +130,16 @@ fn a_turn_is_done_only_if_it_ends_well() {
 }
 
 #[test]
+fn the_time_until_done_includes_the_wait_for_a_subagent() {
+    let home = crate::sandbox::repository("fixtures/recordings/claude-2.1.358-subagent_background/home");
+    let out = Sandbox::new().run(&["--once", "--since=2020-01-01", "--home", home.to_str().unwrap()]).out;
+    assert_eq!(
+        Vec::from_iter(out.lines().filter_map(|line| line.split_once("■ ")).map(|it| it.1)),
+        ["done in 7.0s", "done in 1.3s"]
+    );
+}
+
+#[test]
 fn tokens_and_settings_read_as_text() {
     let sandbox = Sandbox::new();
     let log = dated(&sandbox, Claude, PROJECT);

@@ -206,7 +206,7 @@ fn a_turn_is_done_once_its_subagents_have_ended() {
         let records = [&[turn("t"), call("c", "spawn_agent", "{}")], spawned, &[next, end()]].concat();
         let ends = seen(&records, |what| match what {
             What::ToolEnd { call, .. } => Some(call.tool.clone()),
-            What::TurnEnd { is_done, .. } => Some(format!("done: {is_done}")),
+            What::TurnEnd { done_in, .. } => Some(format!("done: {}", done_in.is_some())),
             _ => None,
         });
         assert_eq!(ends, if has_ended { "spawn_agent, done: true" } else { "done: false" }, "{records:?}");

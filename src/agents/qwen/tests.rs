@@ -63,7 +63,7 @@ fn a_turn_is_not_done_while_a_subagent_is_in_the_background() {
     let notice = r"{@,'type':'user','provenance':'system','message':{'parts':[{'text':'<task-notification>\n<task-id>a</task-id>'}]}}";
     let reply = "{@,'type':'assistant'}";
     let ends = seen(&[&call("agent", ""), &launched, reply, notice, reply], |what| match what {
-        What::TurnEnd { is_done, .. } => Some(is_done.to_string()),
+        What::TurnEnd { done_in, .. } => Some(done_in.is_some().to_string()),
         _ => None,
     });
     assert_eq!(ends, "false, true");

@@ -45,6 +45,15 @@ fn a_turn_that_was_probably_done_is_not_done_again() {
     says("user", &prompt);
     shows(&feed, &["turn", "done: probably done", "turn"]);
     assert_eq!(sandbox.ok("--once --json").labels(), ["turn", "done: done", "turn"]);
+
+    says("gemini", &format!("\"{CANARY}\""));
+    let guessed = ["turn", "done: probably done", "turn", "done: probably done"];
+    shows(&feed, &guessed);
+    says("gemini", r#""","toolCalls":[{"id":"c","name":"novel","status":"success"}]"#);
+    shows(&feed, &[&guessed[..], &["call: novel"]].concat());
+    says("gemini", &format!("\"{CANARY}\""));
+    says("user", &prompt);
+    feed.until("the real end", |ran| ran.out.matches("done\"}").count() == 3);
 }
 
 #[test]
