@@ -38,7 +38,9 @@ pub struct Pages<'a> {
 
 impl<'a> Pages<'a> {
     /// `wal` is what an earlier read knew of the write-ahead log.
-    pub fn new(path: &'a Path, file: File, wal: Wal, buffer: &'a mut [u8]) -> Pages<'a> {
+    pub fn new(path: &'a Path, file: File, mut wal: Wal, buffer: &'a mut [u8]) -> Pages<'a> {
+        // A rollback to a savepoint can leave both ends of the tail as they were, with a commit between them.
+        wal.tail = Vec::new();
         let (frame, cache) = buffer.split_at_mut(LARGEST_FRAME);
         Pages {
             path,

@@ -24,6 +24,8 @@ pub struct Wal {
     /// The offset of each page, as of the commit that is being read and in those after it.
     pages: HashMap<u32, u64>,
     newer: HashMap<u32, u64>,
+    /// The page and checksum of each valid frame after `end`, so that a long transaction is read only once.
+    pub(super) tail: Vec<(u32, [u32; 2])>,
 }
 
 impl Header {
@@ -81,24 +83,82 @@ impl Wal {
 
     /// Finds the commits since the last call.
     pub(super) fn extend(&mut self, file: Option<&File>, buffer: &mut [u8]) -> io::Result<()> {
-        let mut pending = Vec::new();
         let (Some(header), Some(file)) = (self.header, file) else { return Ok(()) };
         let frame = &mut buffer[..FRAME_HEADER + header.page_size()];
-        let (mut at, mut checksum) = (self.end, self.checksum);
+        let length = frame.len() as u64;
+        // A writer goes over the tail from its start after a rollback, and up to its end to mend checksums.
+        for number in [0, self.tail.len().saturating_sub(1)] {
+            let Some(&(_, checksum)) = self.tail.get(number) else { break };
+            let start = &mut frame[..FRAME_HEADER];
+            if !read_at(file, self.end + number as u64 * length, start)? || stored_checksum(start) != checksum
+            {
+                self.tail.clear();
+            }
+        }
+        let mut at = self.end + self.tail.len() as u64 * length;
+        let mut checksum = self.tail.last().map_or(self.checksum, |&(_, checksum)| checksum);
         // Frames of an earlier round have other salts.
         while read_at(file, at, frame)? && frame[8..16] == header.0[16..24] {
             checksum = header.sum(header.sum(checksum, &frame[..8]), &frame[FRAME_HEADER..]);
             if checksum != stored_checksum(&frame[..FRAME_HEADER]) {
                 break;
             }
-            pending.push((be32(frame, 0).unwrap_or(0), at + FRAME_HEADER as u64));
-            at += frame.len() as u64;
+            self.tail.push((be32(frame, 0).unwrap_or(0), checksum));
+            at += length;
             let ends_commit = be32(frame, 4) != Some(0);
             if ends_commit {
-                self.newer.extend(pending.drain(..));
+                let offsets = (self.end + FRAME_HEADER as u64..).step_by(frame.len());
+                self.newer.extend(self.tail.drain(..).map(|(page, _)| page).zip(offsets));
                 (self.end, self.checksum) = (at, checksum);
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A log with a frame for each of these pages. Page 9 ends a commit.
+    fn log(pages: &[u32]) -> Vec<u8> {
+        let words = |words: &[u32]| Vec::from_iter(words.iter().flat_map(|word| word.to_be_bytes()));
+        let (summer, content) = (Header([0; HEADER]), [7; 512]);
+        let mut bytes = words(&[MAGIC, 0, 512, 0, 5, 6]);
+        let mut sum = summer.sum([0, 0], &bytes);
+        bytes.extend(words(&sum));
+        for &page in pages {
+            let start = words(&[page, u32::from(page == 9), 5, 6]);
+            sum = summer.sum(summer.sum(sum, &start[..8]), &content);
+            bytes.extend([&start[..], &words(&sum), &content].concat());
+        }
+        bytes
+    }
+
+    #[test]
+    fn an_uncommitted_tail_is_read_again_only_if_it_was_written_over() {
+        let path = std::env::temp_dir().join(format!("agentwatch-tail-{}", std::process::id()));
+        let tail = log(&[1, 2, 3, 4]);
+        // Only a second reading of the tail would notice this.
+        let mut spoiled = log(&[1, 2, 3, 4, 9]);
+        spoiled[HEADER + 700] ^= 1;
+        for (mut later, wanted) in [
+            (spoiled, &[1, 2, 3, 4, 9][..]),
+            (log(&[5, 9]), &[5, 9]),
+            (log(&[1, 2, 6, 7, 9]), &[1, 2, 6, 7, 9]),
+        ] {
+            std::fs::write(&path, &tail).unwrap();
+            let (file, buffer) = (File::open(&path).unwrap(), &mut [0; 1024]);
+            let mut wal = Wal::new(Header::read(Some(&file)).unwrap());
+            wal.extend(Some(&file), buffer).unwrap();
+            assert!(!wal.advance());
+            later.extend(tail.iter().skip(later.len()));
+            std::fs::write(&path, later).unwrap();
+            wal.extend(Some(&file), buffer).unwrap();
+            wal.advance();
+            let offsets = (56..).step_by(536);
+            assert_eq!(wal.pages, wanted.iter().copied().zip(offsets).collect());
+        }
+        std::fs::remove_file(path).unwrap();
     }
 }
