@@ -20,6 +20,8 @@ use std::rc::Rc;
 const ATTEMPTS: usize = 200;
 /// A walk through a table can be taken up again after each so many rows.
 const BATCH: usize = 64;
+/// An import puts old rows at a table's end, so history begins only after this many old sessions in a row.
+const OLD_SESSIONS: usize = 16;
 
 pub struct Database<'a> {
     trees: Trees<'a>,
@@ -130,26 +132,28 @@ impl<'a> Database<'a> {
     }
 
     /// Goes through one table of each version from its end. After a torn read, some rows come again.
+    /// `each` may break off with a lower rowid to go on from.
     fn walk_back(
         &mut self,
         table: fn(&Version) -> &Found,
-        each: &mut dyn FnMut(&mut Database, &Found, Cell) -> ControlFlow<()>,
+        each: &mut dyn FnMut(&mut Database, &Found, Cell) -> ControlFlow<Option<i64>>,
     ) -> io::Result<()> {
         let mut reached = BTreeMap::new();
         self.steadily(|database| {
             for table in database.versions.clone().iter().map(table) {
                 let last = reached.entry(table.root).or_insert(i64::MAX);
+                let mut batch = BATCH;
                 loop {
                     let mut cells = Vec::new();
                     database.trees.walk_back(table.root, Seek::UpTo(*last), &mut |_, cell| {
                         cells.push(cell);
-                        if cells.len() < BATCH { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                        if cells.len() < batch { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
                     });
                     let flow = cells.iter().try_for_each(|&cell| each(database, table, cell));
-                    let Some(next) = cells.last().and_then(|cell| cell.rowid.checked_sub(1)) else { break };
-                    if flow.is_break() || !database.trees.pages.confirm() {
-                        break;
-                    }
+                    let next = flow.break_value().unwrap_or_else(|| cells.last()?.rowid.checked_sub(1));
+                    let Some(next) = next.filter(|_| database.trees.pages.confirm()) else { break };
+                    // One leap is mostly followed by another.
+                    batch = if flow.is_break() { 1 } else { BATCH };
                     (*last, database.attempts) = (next, 0);
                 }
             }
@@ -177,6 +181,7 @@ impl<'a> Database<'a> {
     pub fn changed(&mut self, since: Time, reach: Time) -> io::Result<(BTreeSet<String>, Time)> {
         let (mut changed, mut newest) = (BTreeSet::new(), Time::default());
         let mut created: BTreeMap<(u32, String), Time> = BTreeMap::new();
+        let mut old = Vec::new();
         self.walk_back(|version| &version.messages, &mut |database, table, cell| {
             let Database { trees, scanner, description, versions, .. } = database;
             let head = table.head(trees, cell);
@@ -192,8 +197,16 @@ impl<'a> Database<'a> {
             let written = updated.max(began);
             newest = newest.max(written);
             if written < reach {
-                return ControlFlow::Break(());
+                old.retain(|&(root, rowid)| root == table.root && rowid > cell.rowid);
+                old.push((table.root, cell.rowid));
+                let goes_on = old.len() < OLD_SESSIONS;
+                return ControlFlow::Break(if goes_on {
+                    table.before_run(trees, cell, &session)
+                } else {
+                    None
+                });
             }
+            old.clear();
             let mut is_wanted = written >= since;
             if !is_wanted && known.is_none() {
                 with_data(trees, scanner, table, cell, &mut |row, data| {

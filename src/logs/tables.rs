@@ -129,6 +129,20 @@ impl Found {
         });
     }
 
+    /// The rowid before the run of rows with this key that ends at `last`. Only a few of them are read.
+    pub fn before_run(&self, trees: &mut Trees, last: Cell, key: &str) -> Option<i64> {
+        let (mut first, mut stride) = (last.rowid, 1_i64);
+        while stride > 0 {
+            let mut found = None;
+            trees.walk_back(self.root, Seek::UpTo(first.checked_sub(stride)?), &mut |trees, cell| {
+                found = self.head(trees, cell).filter(|row| row.text(self.key).is(key)).map(|_| cell.rowid);
+                ControlFlow::Break(())
+            });
+            (first, stride) = found.map_or((first, stride / 2), |rowid| (rowid, stride.saturating_mul(2)));
+        }
+        first.checked_sub(1)
+    }
+
     /// In the order in which they were added.
     pub fn rowids_with(&self, trees: &mut Trees, key: &str) -> Vec<i64> {
         let mut rowids = Vec::new();

@@ -193,6 +193,110 @@ fn a_listing_leaves_out_a_stale_session_that_the_board_still_has() {
     assert_eq!((step(&mut watcher, now).len(), watcher.board(now)[0].state.name()), (0, "stall"));
 }
 
+const USER: &str = r#"{"role":"user","time":{"created":NOW}}"#;
+const TEXT: &str = r#"{"type":"text","text":"CANARY_prompt"}"#;
+const OPEN: &str = r#"{"role":"assistant","time":{"created":NOW}}"#;
+const STEP: &str = r#"{"role":"assistant","time":{"created":NOW,"completed":NOW},"finish":"tool-calls"}"#;
+const STOP: &str = r#"{"role":"assistant","time":{"created":NOW,"completed":NOW},"finish":"stop"}"#;
+const QUESTION: &str = r#"{"type":"tool","tool":"question","callID":"q","state":{"status":"running"}}"#;
+const CALL: &str = r#"{"type":"tool","tool":"glob","callID":"c","state":{"status":"completed"}}"#;
+
+/// A session that began this long ago with a prompt, and has these messages with their parts.
+fn conversation(age: Duration, messages: &[(&str, &[&str])]) -> Rows {
+    let mut rows = Rows::default();
+    rows.at = (Time::now() - age).0 / 1000;
+    let session = rows.session(PROJECT);
+    messages.iter().for_each(|(data, parts)| rows.message(&session, data, parts));
+    rows
+}
+
+fn holding(rows: &Rows) -> Sandbox {
+    let sandbox = Sandbox::new();
+    rows.write(&sandbox.home.join(PLACE), 512);
+    sandbox
+}
+
+fn states(sandbox: &Sandbox) -> Vec<&'static str> {
+    let (plan, now) = (Plan { states: States::All, ..plan(sandbox, false, None) }, Time::now());
+    let mut watcher = Watcher::new(plan, None, now);
+    step(&mut watcher, now);
+    watcher.board(now).iter().map(|row| row.state.name()).collect()
+}
+
+#[test]
+fn a_queued_prompt_begins_its_turn_with_the_next_reply() {
+    let messages = [(OPEN, &[QUESTION][..]), (USER, &[TEXT]), (OPEN, &[])];
+    for (count, state) in [(2, "waiting"), (3, "running")] {
+        let sandbox = holding(&conversation(MINUTE, &messages[..count]));
+        let starts = listing(&sandbox).0.into_iter().filter(|it| matches!(it.what, What::TurnStart { .. }));
+        assert_eq!((states(&sandbox), starts.count()), (vec![state], 2));
+    }
+}
+
+#[test]
+fn a_reply_that_stops_ends_the_turn_unless_a_result_is_due_to_the_model() {
+    let by_provider = CALL.replacen('{', r#"{"metadata":{"providerExecuted":true},"#, 1);
+    for (part, state) in [(TEXT, "idle"), (CALL, "running"), (&by_provider, "idle")] {
+        assert_eq!(states(&holding(&conversation(MINUTE, &[(STOP, &[part])]))), [state], "{part}");
+    }
+}
+
+#[test]
+fn an_old_turn_is_on_the_board_while_it_is_open() {
+    let synthetic = USER.replace("user", "synthetic");
+    for (messages, wanted) in [
+        (&[(STEP, &[CALL][..])][..], &["stall"][..]),
+        (&[(OPEN, &[QUESTION]), (&synthetic, &[])], &["waiting"]),
+        (&[(STEP, &[CALL]), (STOP, &[])], &[]),
+    ] {
+        assert_eq!(states(&holding(&conversation(30 * MINUTE, messages))), wanted, "{messages:?}");
+    }
+}
+
+#[test]
+fn imported_sessions_do_not_hide_an_active_one() {
+    let mut rows = conversation(MINUTE, &[(OPEN, &[QUESTION])]);
+    rows.at = (Time::now() - 3 * DAY).0 / 1000;
+    for length in [0, 1, 2, 7, 64, 300] {
+        let session = rows.session(PROJECT);
+        (0..length).for_each(|_| rows.message(&session, STEP, &[]));
+        assert_eq!(states(&holding(&rows)), ["waiting"], "{length}");
+    }
+}
+
+#[test]
+fn a_slow_compaction_is_stamped_with_its_end() {
+    let began = (Time::now() - 5 * MINUTE).0 / 1000;
+    let compaction = format!(r#"{{"role":"compaction","status":"completed","time":{{"created":{began}}}}}"#);
+    let rows = conversation(MINUTE, &[(&compaction, &[])]);
+    let mut events = listing(&holding(&rows)).0;
+    events.retain(|event| matches!(event.what, What::Compact { .. }));
+    assert_eq!(Vec::from_iter(events.iter().map(|event| event.at.0 / 1000)), [rows.at]);
+}
+
+#[test]
+fn a_message_that_nobody_typed_is_not_read_again_once_another_follows() {
+    let mut rows = conversation(MINUTE, &[(USER, &[r#"{"type":"compaction"}"#])]);
+    let sandbox = holding(&rows);
+    let (path, start) = (sandbox.home.join(PLACE), Time::now());
+    let mut watcher = Watcher::new(plan(&sandbox, true, Some(Time(0))), None, start);
+    for round in 0..3 {
+        rows.ran(&format!("ses_{:026}", 0), "make", "", 0);
+        rows.write(&path, 4096);
+        if round == 2 {
+            // This damage would get a note if the part were read.
+            let mut bytes = fs::read(&path).unwrap();
+            let at = bytes.windows(12).position(|end| end == br#"compaction"}"#).unwrap();
+            bytes[at + 10] = b' ';
+            fs::write(&path, bytes).unwrap();
+        }
+        set_modified(&path, start + round * MINUTE);
+        let events = step(&mut watcher, start + round * MINUTE);
+        assert!(events.iter().any(|event| matches!(event.what, What::ToolStart(_))), "{round}");
+        assert_eq!(watcher.take_problems(), [], "{round}");
+    }
+}
+
 #[test]
 fn tables_that_are_not_known_get_a_note() {
     let (sandbox, mut rows) = (Sandbox::new(), Rows::default());

@@ -44,6 +44,16 @@ impl Rows {
         session
     }
 
+    /// Adds a message and its parts a millisecond later. `NOW` in them stands for that time.
+    pub fn message(&mut self, session: &str, data: &str, parts: &[&str]) {
+        self.at += 1;
+        let now = self.at.to_string();
+        let message = self.add(1, session, Some(data.replace("NOW", &now)));
+        for part in parts {
+            self.add(2, &message, Some(part.replace("NOW", &now)));
+        }
+    }
+
     pub fn ran(&mut self, session: &str, command: &str, output: &str, exit: i32) {
         self.at += 1;
         let at = self.at;

@@ -45,6 +45,7 @@ impl OpenCode {
         let status = status.text().among(&["running", "completed", "error"]);
         let is_over = status.is_some_and(|status| status != "running");
         self.message.is_open |= !is_over;
+        self.message.has_call |= !part.get("metadata").get("providerExecuted").is_true();
         // Until it runs, its arguments are still being written.
         if status.is_none() {
             return;

@@ -65,9 +65,9 @@ static DATABASE: Description = Description {
         directory: "directory",
         version: "version",
     },
-    is_unanswered: |kind, data| {
-        kind_of(kind, data).among(&["user", "assistant"]).is_some()
-            && !data.get("time").get("completed").exists()
+    is_unanswered: |kind, data| match kind_of(kind, data).among(&["idle", "assistant"]) {
+        Some("assistant") => !data.get("error").exists() && !is_answer(data),
+        idle => idle.is_none(),
     },
 };
 
@@ -103,6 +103,14 @@ fn kind_of<'a>(column: Text<'a>, data: Value<'a>) -> Text<'a> {
     if column.is_empty() { data.get("role").text() } else { column }
 }
 
+/// Whether a reply without an error ends its turn, unless it holds a call.
+fn is_answer(reply: Value) -> bool {
+    let [times, summary, finish] = reply.fields(["time", "summary", "finish"]);
+    // Version 2 stamps its own replies as streamed, and ends their turn with a message for that.
+    let [completed, streamed] = times.fields(["completed", "streamed"]);
+    completed.exists() && !streamed.exists() && !summary.is_true() && !finish.text().is("tool-calls")
+}
+
 fn time(millis: Value) -> Option<Time> {
     Time::from_millis(millis.int()?)
 }
@@ -116,6 +124,12 @@ struct OpenCode {
     shell_line: Option<u64>,
     /// The last reply failed. Version 2 says so again when it comes to rest.
     has_failed: bool,
+    /// The last reply, until it is completed.
+    open_reply: Option<u64>,
+    /// The time and key of a prompt that was typed during that reply. Its turn begins with the next one.
+    queued: Option<(Option<Time>, u64)>,
+    /// When the latest message was created.
+    latest: Option<Time>,
 }
 
 /// The message whose rows are going by.
@@ -128,6 +142,8 @@ struct Message {
     is_open: bool,
     /// A person refused one of its calls, which ends the turn.
     was_refused: bool,
+    /// The model will be given a result, whatever reason it gave for stopping.
+    has_call: bool,
     /// When it was completed, and what that means. It is told after the parts.
     ending: Option<(Time, Vec<Fact>)>,
 }
@@ -157,7 +173,7 @@ impl Decoder for OpenCode {
         match row {
             Row::Session(session) => introduce(session, facts),
             Row::Message { id, kind, updated, data } => {
-                self.message(id, kind_of(kind, data), data, facts);
+                self.message(id, kind_of(kind, data), updated, data, facts);
                 self.note_life(updated, facts);
             }
             Row::Part { updated, data } => {
@@ -198,16 +214,17 @@ impl OpenCode {
         }
     }
 
-    fn message(&mut self, id: Text, kind: Text, data: Value, facts: &mut Facts) {
+    fn message(&mut self, id: Text, kind: Text, updated: Time, data: Value, facts: &mut Facts) {
         let created = time(data.get("time").get("created"));
         self.message = Message { key: id.hash(), created, ..Message::default() };
+        self.latest = self.latest.max(created);
         let known = kind.among(MESSAGES);
         match known {
             Some("assistant") => return self.reply(data, facts),
-            // In version 1, only its parts say whether a person typed it.
+            // In version 1, only its parts say whether a person typed it. They precede the next message.
             Some("user") if data.get("role").exists() => {
                 self.message.role = Speaker::User;
-                self.message.is_open = true;
+                self.message.is_open = created == self.latest;
                 return;
             }
             Some("compaction") if data.get("status").text().among(&["completed", "failed"]).is_none() => {
@@ -216,7 +233,9 @@ impl OpenCode {
             }
             _ => {}
         }
-        if !self.tells(0, Stage::Begun, created, facts) {
+        // A compaction is told when it is over, which can be long after it began.
+        let at = if known == Some("compaction") { Some(updated) } else { created };
+        if !self.tells(0, Stage::Begun, at, facts) {
             return;
         }
         match known {
@@ -246,19 +265,27 @@ impl OpenCode {
     }
 
     fn prompt(&mut self, facts: &mut Facts) {
-        self.has_failed = false;
+        (self.has_failed, self.queued) = (false, None);
         facts.extend([Fact::TurnBegan, Fact::Typed]);
     }
 
     fn reply(&mut self, data: Value, facts: &mut Facts) {
-        let [times, parent, summary, error, finish, content] =
-            data.fields(["time", "parentID", "summary", "error", "finish", "content"]);
+        let [times, parent, summary, error, content] =
+            data.fields(["time", "parentID", "summary", "error", "content"]);
         if self.shell_line == Some(parent.text().hash()) {
             return;
         }
         if !summary.is_true() {
             self.message.role = Speaker::Model;
+            if self.open_reply != Some(self.message.key)
+                && let Some((at, key)) = self.queued.take_if(|(at, _)| *at <= self.message.created)
+            {
+                // The prompt was shown when it was typed.
+                facts.extend([Fact::Record { at, key: Some(key) }, Fact::Copied]);
+                self.prompt(facts);
+            }
             if self.tells(0, Stage::Begun, None, facts) {
+                self.open_reply = Some(self.message.key);
                 facts.push(Fact::Working);
                 if facts.details
                     && let Some(mode) = self.mode.changed(data.get("agent"), Kept::Name)
@@ -273,13 +300,11 @@ impl OpenCode {
             return;
         };
         let mut ending = if facts.details { usage(data) } else { Vec::new() };
-        // Version 2 stamps its own replies so, and ends their turn with a message for that.
-        let is_followed_by_idle = times.get("streamed").exists();
         if error.exists() {
             ending.push(failure(error));
         } else if summary.is_true() {
             ending.push(Fact::Compacted { tokens_dropped: None });
-        } else if !finish.text().is("tool-calls") && !is_followed_by_idle {
+        } else if is_answer(data) {
             ending.push(Fact::TurnEnded(Status::Ok, None));
         }
         self.message.ending = Some((completed, ending));
@@ -307,6 +332,10 @@ impl OpenCode {
                         self.shell_line = Some(self.message.key);
                         facts.push(Fact::Typed);
                     }
+                    (true, false) if self.open_reply.is_some() => {
+                        self.queued = Some((self.message.created, hash::mix(self.message.key, 0)));
+                        facts.push(Fact::Typed);
+                    }
                     (true, false) => self.prompt(facts),
                     (false, _) => {}
                 }
@@ -317,8 +346,10 @@ impl OpenCode {
     }
 
     fn end_message(&mut self, facts: &mut Facts) {
-        let Some((completed, ending)) = self.message.ending.take() else { return };
+        let Some((completed, mut ending)) = self.message.ending.take() else { return };
         if self.tells(0, Stage::Ended, Some(completed), facts) {
+            self.open_reply.take_if(|reply| *reply == self.message.key);
+            ending.pop_if(|last| self.message.has_call && matches!(last, Fact::TurnEnded(Status::Ok, _)));
             self.has_failed = matches!(ending.last(), Some(Fact::ApiFailed(_)));
             if self.message.was_refused {
                 facts.push(Fact::TurnEnded(Status::Interrupted, None));
