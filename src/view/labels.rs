@@ -72,9 +72,10 @@ impl Labels {
         }
     }
 
-    /// The front gives way first, down to a quarter.
+    /// The front gives way first: down to a third, or to three cells if the name is then whole.
     fn joined(&self, front: &str, sign: &str, name: &str) -> String {
-        let front = cut_end(front, self.width.saturating_sub(cells(name) + 1).max(self.width / 4));
+        let room = self.width.saturating_sub(cells(name) + 1);
+        let front = cut_end(front, if room >= 3 { room } else { self.width / 3 });
         cut_end(&[&front, sign, name].concat(), self.width).into()
     }
 
