@@ -1,13 +1,12 @@
 //! Pairs calls with their results, and gives the events of both.
 
 use super::demand::Events;
-use crate::base::hash;
-use crate::base::hash::Key;
+use crate::base::hash::{self, IdMap, Key};
 use crate::base::paths;
 use crate::base::recent::Recent;
 use crate::base::time::Time;
 use crate::model::event::{EventKind, Origin, Outcome, Stage, What};
-use crate::model::fact::{Action, Call, Change, End, Fact, FailedPart, Status};
+use crate::model::fact::{Action, Call, Change, ChangeKind, End, Fact, FailedPart, Status};
 use crate::shell;
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -146,7 +145,10 @@ impl Calls {
             }
             Action::Read(path) => resolve_all(directory, 1, std::iter::once(path)),
             Action::Edit(change) => resolve_changes(directory, std::slice::from_mut(change)),
-            Action::Patch(changes) => resolve_changes(directory, changes),
+            Action::Patch(changes) => {
+                resolve_changes(directory, changes);
+                merge_by_path(changes);
+            }
             _ => {}
         }
         // A subagent's project is its session's, which only that session's log tells.
@@ -262,6 +264,30 @@ fn resolve_changes(directory: &str, changes: &mut [Change]) {
     resolve_all(directory, count, paths);
 }
 
+/// A call has one event for each file, so what it does to one file comes to one change.
+fn merge_by_path(changes: &mut Vec<Change>) {
+    if changes.len() < 2 {
+        return;
+    }
+    let sum = |a: Option<i64>, b: Option<i64>| Some(a?.saturating_add(b?));
+    let mut places = IdMap::default();
+    for next in std::mem::take(changes) {
+        let place = *places.entry(hash::of(&next.path)).or_insert(changes.len());
+        let Some(change) = changes.get_mut(place) else {
+            changes.push(next);
+            continue;
+        };
+        change.kind = match (change.kind, next.kind) {
+            (_, Some(ChangeKind::Delete)) => next.kind,
+            (Some(ChangeKind::Create), _) => change.kind,
+            _ => Some(ChangeKind::Edit),
+        };
+        change.lines_added = sum(change.lines_added, next.lines_added);
+        change.lines_removed = sum(change.lines_removed, next.lines_removed);
+        change.moved_from = change.moved_from.take().or(next.moved_from);
+    }
+}
+
 impl Begun {
     /// `part` tells events of one kind apart. An end is never stamped before its start.
     fn emit(&self, at: Time, part: u64, what: What, events: &mut Events) {
@@ -309,7 +335,10 @@ impl Begun {
 
     /// What a call that succeeded did to files: what its result says, or else what it asked for.
     fn emit_effects(&self, mut reported: Option<Vec<Change>>, record: &RecordContext, events: &mut Events) {
-        reported.iter_mut().for_each(|changes| resolve_changes(record.directory, changes));
+        if let Some(changes) = &mut reported {
+            resolve_changes(record.directory, changes);
+            merge_by_path(changes);
+        }
         let changes = match (reported, &self.call.action) {
             (_, Action::Read(path)) => return self.emit(record.at, 0, What::FileRead(path.clone()), events),
             (Some(mut changes), Action::Edit(asked)) => {

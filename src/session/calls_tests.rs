@@ -69,3 +69,32 @@ fn a_clone_ends_only_as_its_commands_status_proves() {
         assert_eq!(repos(Status::Denied, Stage::Error), repos(Status::Denied, Stage::Starting), "{command}");
     }
 }
+
+#[test]
+fn a_file_that_a_call_names_twice_has_one_change() {
+    use ChangeKind::{Create, Delete, Edit};
+    let change = |kind, path: &str, added| Change {
+        path: path.into(),
+        kind: Some(kind),
+        lines_added: Some(added),
+        lines_removed: (kind != Delete).then_some(0),
+        moved_from: None,
+    };
+    let moved = Change { moved_from: Some("/b".into()), ..change(Edit, "/a", 1) };
+    let replaced = |change| Change { lines_removed: None, ..change };
+    for (first, second, wanted) in [
+        (change(Edit, "a", 1), change(Edit, "/a", 2), change(Edit, "/a", 3)),
+        (change(Create, "a", 1), change(Edit, "a", 2), change(Create, "/a", 3)),
+        (change(Edit, "a", 1), change(Delete, "a", 0), change(Delete, "/a", 1)),
+        (change(Delete, "./a", 0), change(Create, "a", 2), replaced(change(Edit, "/a", 2))),
+        (change(Delete, "a", 0), moved.clone(), replaced(moved)),
+    ] {
+        let other = change(Edit, "/other", 1);
+        let named = vec![first, other.clone(), second];
+        for (action, changes) in [(Action::Patch(named.clone()), None), (Action::Other, Some(named))] {
+            let told = happenings("/", action, End { changes, ..End::new(Status::Ok) })
+                .filter_map(|what| if let What::FileChange(change) = what { Some(*change) } else { None });
+            assert_eq!(Vec::from_iter(told), [wanted.clone(), other.clone()]);
+        }
+    }
+}

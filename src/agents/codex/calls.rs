@@ -8,6 +8,7 @@ use super::tools::{self, TOOLS};
 use crate::agents::tools::{Tool, look_up};
 use crate::agents::{Facts, id, key, millis, path, tool_name};
 use crate::base::hash::{self, Key};
+use crate::base::paths;
 use crate::json::{Kept, Text, Value};
 use crate::model::fact::{Action, Call, End, Fact, FailedPart, Status, WaitingFor};
 use std::time::Duration;
@@ -18,7 +19,7 @@ const GRACE: Duration = Duration::from_secs(3);
 impl Calls {
     pub fn works_in(&mut self, directory: Option<String>, facts: &mut Facts) {
         self.has_directory |= directory.is_some();
-        self.on_windows = directory.as_deref().map_or(self.on_windows, request::is_windows);
+        self.on_windows = directory.as_deref().map_or(self.on_windows, paths::is_windows);
         facts.extend(directory.map(Fact::Directory));
     }
 

@@ -90,16 +90,12 @@ pub fn action(words: &[Text], workdir: Option<String>, reading: Reading) -> Opti
     }
     let text = match line {
         Some(line) => patch::left_out(line)?,
-        None => Some(words.iter().map(|&word| quoted(word)).collect::<Vec<_>>().join(" "))
+        None => Some(patch::words_left_out(words).into_iter().map(quoted).collect::<Vec<_>>().join(" "))
             .filter(|text| !text.is_empty())?,
     };
-    let on_windows = reading.on_windows || workdir.as_deref().is_some_and(is_windows);
+    let on_windows = reading.on_windows || workdir.as_deref().is_some_and(paths::is_windows);
     let reads = if on_windows { shell::files_read_on_windows(&text) } else { shell::files_read(&text) };
     Some((Action::Command { reads, text }, workdir))
-}
-
-pub fn is_windows(directory: &str) -> bool {
-    paths::is_absolute(directory) && !directory.starts_with('/')
 }
 
 fn is_env(program: Text) -> bool {
@@ -111,8 +107,7 @@ fn is_shell(program: Text) -> bool {
     !program.holds("*") && program.keep(Kept::Path).is_some_and(|program| shell::is_shell(&program))
 }
 
-fn quoted(word: Text) -> String {
-    let word = patch::left_out(word).unwrap_or_default();
+fn quoted(word: String) -> String {
     let is_bare = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,@%+".contains(c));
     if is_bare { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

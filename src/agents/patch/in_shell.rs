@@ -48,6 +48,24 @@ pub fn left_out(mut command: Text) -> Option<String> {
     Some(text + &command.keep(Kept::Command).unwrap_or_default())
 }
 
+/// The same for an argument vector, where each line of a patch may be a word.
+pub fn words_left_out(words: &[Text]) -> Vec<String> {
+    let kept = |&word: &Text| left_out(word).unwrap_or_default();
+    let first = words.iter().position(|word| word.past(BEGIN).is_some()).unwrap_or(words.len());
+    let rest = match words[first..].iter().rposition(|&word| has_marker(word)) {
+        Some(last) if words[first + last].starts_with(END) => &words[first + last + 1..],
+        Some(last) if last > 0 || words[first].past(END).is_none() => &[],
+        _ => return words.iter().map(kept).collect(),
+    };
+    let patch = kept(&words[first].before(BEGIN)) + "…";
+    words[..first].iter().map(kept).chain([patch]).chain(rest.iter().map(kept)).collect()
+}
+
+/// Whether it holds a patch's end, or the header of a file.
+fn has_marker(text: Text) -> bool {
+    text.past(END).is_some() || HEADERS.iter().any(|(header, _)| text.past(header).is_some())
+}
+
 /// If the command's last line opens a here-document: what stands before that, its delimiter, and what follows.
 fn open_here_document(command: &str) -> Option<(&str, &str, &str)> {
     let (before, word) = command.split_at(command.as_bytes().windows(2).rposition(|pair| pair == b"<<")?);
@@ -66,12 +84,29 @@ fn past_patch<'a>(patch: Text<'a>, opening: &str) -> Option<Text<'a>> {
     let own = patch.before(BEGIN);
     let is_patch = own.split("\n").is_some_and(|(line, _)| line.trim_start().is_empty())
         || own.split(ESCAPED_NEWLINE).is_some_and(|(line, _)| line.is_empty())
-        || own.past(END).is_some()
-        || HEADERS.iter().any(|(header, _)| own.past(header).is_some());
+        || has_marker(own);
     let delimiter = open_here_document(opening).map(|(_, delimiter, _)| delimiter);
-    // Its lines may also be words for `printf`, or be parted by escapes.
-    let unlined = || if own.past("\n").is_some() { patch.past_last(END) } else { patch.past(END) };
-    is_patch.then(|| past_lines(patch, delimiter).or_else(unlined).unwrap_or_default())
+    // The last resort leaves no `END` behind, so no search through all the rest is made twice.
+    let rest =
+        || past_one_line(patch).or_else(|| past_lines(patch, delimiter)).or_else(|| patch.past_last(END));
+    is_patch.then(|| rest().unwrap_or_default())
+}
+
+/// What follows a patch whose lines are words for `printf`, or are parted by escapes.
+/// An `END` that starts no such line is only quoted in the patch.
+fn past_one_line(patch: Text) -> Option<Text> {
+    let word_start = [" '", " \""].into_iter().find(|start| patch.starts_with(&start[1..]));
+    let mut rest = patch;
+    loop {
+        let (before, after) = rest.split(MARK).filter(|(before, _)| before.past("\n").is_none())?;
+        let follows = |text| before.past_last(text).is_some_and(|rest| rest.is_empty());
+        match after.after(&END[MARK.len()..]) {
+            Some(after) if follows(word_start.unwrap_or(ESCAPED_NEWLINE)) && !follows(r"\\n") => {
+                return Some(after);
+            }
+            _ => rest = after,
+        }
+    }
 }
 
 /// What follows the last line that ends the patch: an `END`, or failing that the here-document's delimiter.
@@ -103,6 +138,33 @@ fn past_lines<'a>(patch: Text<'a>, delimiter: Option<&str>) -> Option<Text<'a>> 
 mod tests {
     use super::super::tests::spelled;
     use super::*;
+
+    #[test]
+    fn a_patch_is_left_out_of_the_words_that_it_spans() {
+        for (words, wanted) in [
+            ("printf|{|*** Add File: a|+}|+x|}|b", "printf|…|b"),
+            ("printf|a={|*** Add File: a|+}|+x", "printf|a=…"),
+            ("printf|{\n*** Add File: a|+x", "printf|…"),
+            ("run|{\n+x\n}|b", "run|…|b"),
+            ("rg|{|src", "rg|{|src"),
+            ("rg|}|src", "rg|}|src"),
+        ] {
+            let words = spelled(words);
+            let words: Vec<_> = words.split('|').map(|word| Text::plain(word.as_bytes())).collect();
+            assert_eq!(words_left_out(&words).join("|"), spelled(wanted));
+        }
+    }
+
+    /// A search through all the rest for each patch would take minutes.
+    #[test]
+    fn very_many_patches_are_left_out() {
+        for (one, wanted) in
+            [("x '{' '}';", "x '…';"), ("x '{' '}'\n", "x '…'\n"), ("x <<E\n{\nE\n", "x <<E\n…\nE\n")]
+        {
+            let command = spelled(one).repeat(30_000);
+            assert!(left_out(Text::plain(command.as_bytes())) == Some(wanted.repeat(30_000)), "{one}");
+        }
+    }
 
     #[test]
     fn a_command_loses_its_patches_and_nothing_else() {
@@ -137,6 +199,10 @@ mod tests {
             ),
             ("apply_patch `printf '{' '*** Add File: a' +x '+{' '}'`", false, "apply_patch `printf '…'`"),
             ("printf '{' +x '}' | apply_patch", false, "printf '…' | apply_patch"),
+            (r#"printf '{' '+a = "}"' +x '+"{"' '}' | apply_patch"#, false, "printf '…' | apply_patch"),
+            (r"printf '{\n+a }\n+\\n}\n+x\n}\n' | apply_patch", false, r"printf '…\n' | apply_patch"),
+            ("echo {,+},+x,} | tr , x", false, "echo … | tr , x"),
+            ("printf '{' +x '}'; make\nprintf '{' +y '}'", false, "printf '…'; make\nprintf '…'"),
             ("rg -e apply_patch -e '{' && make", false, "rg -e apply_patch -e '{' && make"),
             (
                 "rg apply_patch '{'; make; apply_patch '{\n+x\n}'",

@@ -2,12 +2,11 @@
 
 mod in_shell;
 
-pub use in_shell::{PROGRAMS, in_command, left_out};
+pub use in_shell::{PROGRAMS, in_command, left_out, words_left_out};
 
 use crate::agents::Counter;
 use crate::json::{Kept, Text, Value};
 use crate::model::fact::{Change, ChangeKind};
-use std::collections::HashMap;
 
 /// What starts each line of a patch that is not a file's.
 const MARK: &str = "*** ";
@@ -55,25 +54,6 @@ pub(super) fn from_envelope(envelope: Text, counter: Counter) -> Vec<Change> {
         change.lines_added = sum(change.lines_added, added);
         change.lines_removed = sum(change.lines_removed, removed);
     }
-    without_replaced(changes)
-}
-
-/// A file that one patch deletes and puts back was replaced, which is an edit of unknown size.
-fn without_replaced(mut changes: Vec<Change>) -> Vec<Change> {
-    let is_deleted = |change: &Change| change.kind == Some(ChangeKind::Delete);
-    let deleted = changes.iter().filter(|change| is_deleted(change));
-    let mut gone: HashMap<String, Option<i64>> =
-        deleted.map(|change| (change.path.clone(), change.lines_removed)).collect();
-    for change in &mut changes {
-        let is_created = change.kind == Some(ChangeKind::Create);
-        if (is_created || change.moved_from.is_some())
-            && let Some(lines_removed) = gone.remove(&change.path)
-            && is_created
-        {
-            (change.kind, change.lines_removed) = (Some(ChangeKind::Edit), lines_removed);
-        }
-    }
-    changes.retain(|change| !is_deleted(change) || gone.contains_key(&change.path));
     changes
 }
 
@@ -104,7 +84,7 @@ pub(super) fn from_result(changes: Value, counter: Counter) -> Vec<Change> {
         };
         Some(Change { path, kind: Some(kind), lines_added, lines_removed, moved_from })
     };
-    without_replaced(changes.members().filter_map(change).collect())
+    changes.members().filter_map(change).collect()
 }
 
 #[cfg(test)]
@@ -114,20 +94,6 @@ mod tests {
     /// Braces stand for the markers.
     pub fn spelled(short: &str) -> String {
         short.replace('{', BEGIN).replace('}', END)
-    }
-
-    #[test]
-    fn a_file_that_is_deleted_and_put_back_is_edited() {
-        for (envelope, wanted) in [
-            ("*** Delete File: a\n*** Delete File: b\n*** Add File: a\n+x", "delete b, edit a"),
-            ("*** Delete File: a\n*** Update File: b\n*** Move to: a", "edit a"),
-            ("*** Update File: a\n+x\n*** Delete File: a\n*** Add File: b", "edit a, delete a, create b"),
-        ] {
-            let changes = from_envelope(Text::plain(envelope.as_bytes()), Counter { is_on: true });
-            let told: Vec<_> =
-                changes.iter().map(|it| format!("{} {}", it.kind.unwrap().name(), it.path)).collect();
-            assert_eq!(told.join(", "), wanted);
-        }
     }
 
     #[test]
