@@ -30,6 +30,10 @@ pub fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || is_windows(path)
 }
 
+pub fn starts_at_home(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'~', b'/' | b'\\', ..])
+}
+
 /// The names in a path, from its root.
 pub fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     let (path, separator) = if is_windows(path) { (from_volume(path), '\\') } else { (path, '/') };
@@ -42,7 +46,7 @@ pub fn base_name(path: &str) -> &str {
 
 /// `path` made absolute against `folder`, without `.` and `..`. No log says where `~` is, so that stays.
 pub fn resolve(folder: &str, path: String) -> String {
-    if matches!(path.as_bytes(), [b'~', b'/' | b'\\', ..]) {
+    if starts_at_home(&path) {
         return path;
     }
     let is_absolute = is_absolute(&path);

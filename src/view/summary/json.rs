@@ -39,7 +39,7 @@ pub fn write(session: &Session, sharing: &Sharing, out: &mut String) {
             .field("action", file.action().name())
             .field("lines_added", OrNull(file.lines_added))
             .field("lines_removed", OrNull(file.lines_removed))
-            .field("outside", session.relative(file).is_none())
+            .field("outside", session.relative(&file.path).is_none())
             .field("also", list(others.iter(), |other, out| other.session.write(out)))
             .end()
     });

@@ -146,11 +146,30 @@ impl Session {
             (what, Some(Mark::Error)) => *self.failures.row(&words(what)) += 1,
             (what, Some(Mark::Call)) => *self.calls.row(&words(what)) += 1,
             (What::FileChange(change), _) => {
-                self.files.row(&paths::comparable(&change.path)).add(change, event.at)
+                if let Some(from) = &change.moved_from {
+                    self.rename(from, &change.path, event.at);
+                }
+                self.change(change, event.at);
             }
             (What::Usage(usage), _) => self.tokens.row(&usage.model).add(usage),
             (What::Settings(settings), _) => self.note(settings, &event.origin),
             _ => {}
+        }
+    }
+
+    fn change(&mut self, change: &Change, at: Time) {
+        self.files.row(&paths::comparable(&change.path)).add(change, at);
+    }
+
+    /// A file's changes follow it to its new name. One that was there before, outside the project, is missed there.
+    fn rename(&mut self, from: &str, to: &str, at: Time) {
+        let name = paths::comparable(from);
+        self.change(&Change { path: from.into(), kind: Some(ChangeKind::Delete), ..Change::default() }, at);
+        if (self.files.row(&name).is_new || self.relative(from).is_some())
+            && let Some(File { is_new, lines_added, lines_removed, .. }) = self.files.remove(&name)
+        {
+            let kind = is_new.then_some(ChangeKind::Create);
+            self.change(&Change { path: to.into(), kind, lines_added, lines_removed, moved_from: None }, at);
         }
     }
 
@@ -169,8 +188,9 @@ impl Session {
     }
 
     /// The file's path from the project, unless it is outside.
-    fn relative<'a>(&self, file: &'a File) -> Option<&'a str> {
-        if file.is_located() { paths::inside(&self.origin.cwd, &file.path) } else { Some(&file.path) }
+    fn relative<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let cwd = &self.origin.cwd;
+        if is_located(path) && cwd != "/" { paths::inside(cwd, path) } else { Some(path) }
     }
 }
 
@@ -194,11 +214,11 @@ impl File {
             _ => ChangeKind::Edit,
         }
     }
+}
 
-    /// A path stays relative if its log names no directory.
-    fn is_located(&self) -> bool {
-        paths::is_absolute(&self.path) || self.path.starts_with("~/")
-    }
+/// A path stays relative if its log names no directory.
+fn is_located(path: &str) -> bool {
+    paths::is_absolute(path) || paths::starts_at_home(path)
 }
 
 impl Tokens {

@@ -3,7 +3,7 @@
 //! Two such changes are in the same hour of the clock, or in neighbouring ones. So the first and the last change
 //! of each hour are all that is kept, and no pair of sessions is listed until it is asked for.
 
-use super::{File, Session};
+use super::{File, Session, is_located};
 use crate::base::hash::{self, IdMap};
 use crate::base::paths;
 use crate::base::time::Time;
@@ -57,7 +57,7 @@ impl<'a> Sharing<'a> {
     pub fn among(sessions: &'a [Session]) -> Sharing<'a> {
         let mut spans: IdMap<Vec<_>> = IdMap::default();
         for session in sessions {
-            for file in session.files.values().filter(|file| file.is_located()) {
+            for file in session.files.values().filter(|file| is_located(&file.path)) {
                 for &span in &file.hours.0 {
                     spans.entry(key(file, hour_of(span.first))).or_default().push((session, span));
                 }

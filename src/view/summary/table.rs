@@ -18,6 +18,16 @@ impl<T: Default> Table<T> {
         &mut self.rows[place].1
     }
 
+    /// The last row takes its place.
+    pub fn remove(&mut self, name: &str) -> Option<T> {
+        let place = self.places.remove(&hash::of(name))?;
+        let (_, value) = self.rows.swap_remove(place);
+        if let Some((last, _)) = self.rows.get(place) {
+            self.places.insert(hash::of(last), place);
+        }
+        Some(value)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> + Clone {
         self.rows.iter().map(|(name, value)| (name.as_str(), value))
     }

@@ -110,3 +110,36 @@ fn a_list_that_does_not_fit_ends_in_an_ellipsis() {
     assert_eq!(text::fit(items(), 12, text::cut_middle), "src…th.py, …");
     assert_eq!(text::fit(items(), 12, cut_end), "src/auth…");
 }
+
+#[test]
+fn a_moved_file_has_its_new_name_and_is_missed_only_outside() {
+    for (first, from, wanted) in [
+        (Some(Create), "/srv/api/a", "/srv/api/other edit 2, /srv/api/b create 2"),
+        (Some(Edit), "/srv/api/a", "/srv/api/other edit 2, /srv/api/b edit 2"),
+        (None, "/srv/api/a", "/srv/api/other edit 2, /srv/api/b edit 1"),
+        (Some(Create), "/tmp/a", "/srv/api/other edit 2, /srv/api/b create 2"),
+        (None, "/etc/a", "/srv/api/other edit 2, /etc/a delete 0, /srv/api/b edit 1"),
+    ] {
+        let line = |path| Change { lines_added: Some(1), ..edit(path) };
+        let moved = Change { moved_from: Some(from.into()), ..line("/srv/api/b") };
+        let first = first.map(|kind| Change { kind: Some(kind), ..line(from) });
+        let changes = first.into_iter().chain([line("/srv/api/other"), moved, line("/srv/api/other")]);
+        let sessions = folded(changes.map(|it| change(0, 0, it)));
+        let told = |it: &File| format!("{} {} {}", it.path, it.action().name(), it.lines_added.unwrap_or(0));
+        assert_eq!(Vec::from_iter(sessions[0].files.values().map(told)).join(", "), wanted);
+    }
+}
+
+#[test]
+fn a_file_is_outside_only_if_it_is_known_to_be_elsewhere() {
+    for (cwd, path, wanted) in [
+        ("/srv", "/srv/a", Some("a")),
+        ("/srv", "~/a", None),
+        (r"C:\dev", r"~\a", None),
+        ("/", "/app/a", Some("/app/a")),
+        ("", "a", Some("a")),
+    ] {
+        let origin = Arc::new(Origin { cwd: cwd.into(), ..Origin::default() });
+        assert_eq!(Session { origin, ..Session::default() }.relative(path), wanted);
+    }
+}

@@ -164,14 +164,15 @@ fn changed(session: &Session, room: usize) -> String {
     };
     let totals =
         count(files.len(), "file") + &lines('+', |it| it.lines_added) + &lines('-', |it| it.lines_removed);
-    files.retain(|file| session.relative(file).is_some());
+    files.retain(|file| session.relative(&file.path).is_some());
     files.sort_by_key(|file| Reverse(total([file.lines_added, file.lines_removed].into_iter().flatten())));
     let list = names(session, &files, room.saturating_sub(totals.len() + ": ".len()));
     if list.is_empty() { totals } else { format!("{totals}: {list}") }
 }
 
 fn outside(session: &Session, room: usize) -> String {
-    let mut files: Vec<_> = session.files.values().filter(|file| session.relative(file).is_none()).collect();
+    let mut files: Vec<_> =
+        session.files.values().filter(|file| session.relative(&file.path).is_none()).collect();
     files.sort_by_cached_key(|file| is_scratch(&file.path, session.origin.source));
     names(session, &files, room)
 }
@@ -213,7 +214,7 @@ fn shared(session: &Session, sharing: &Sharing, room: usize) -> Vec<String> {
 
 fn names(session: &Session, files: &[&File], room: usize) -> String {
     let name = |file: &&File| {
-        let path = harmless(session.relative(file).unwrap_or(&file.path));
+        let path = harmless(session.relative(&file.path).unwrap_or(&file.path));
         [&*path, if file.is_gone { " (deleted)" } else { "" }].concat()
     };
     fit(files.iter().map(name), room, cut_middle)
