@@ -173,7 +173,10 @@ impl Decoder for Copilot {
                 self.subagents.take(actor);
                 facts.push(Fact::TurnEnded(Status::Ok, None));
                 let status = if kind == "subagent.failed" { Status::Error } else { Status::Ok };
-                task_ended(data.get("toolCallId").text().key(), End::new(status), facts);
+                // A quick one in the background ends before its call returns.
+                let task = data.get("toolCallId").text().key();
+                let early_as = self.open.get(task).map(|_| task);
+                facts.push(Fact::TaskEnded { task, early_as, end: End::new(status) });
             }
             "session.shutdown" => {
                 self.has_shut_down = true;
@@ -183,7 +186,6 @@ impl Decoder for Copilot {
                 // A process that was killed left its turn open.
                 if !std::mem::take(&mut self.has_shut_down) && !data.get("sessionWasActive").is_true() {
                     self.abort(facts);
-                    facts.push(Fact::Started);
                 }
                 locate(data, facts);
             }
@@ -218,6 +220,7 @@ impl Copilot {
             |actor| [Fact::Actor(actor), Fact::CallsAbandoned, Fact::TurnEnded(Status::Interrupted, None)];
         if self.actor.is_none() {
             facts.extend(std::mem::take(&mut self.subagents).values().cloned().map(Some).flat_map(cut));
+            facts.push(Fact::Started);
         }
         facts.extend(cut(self.actor.clone()));
     }
@@ -306,10 +309,9 @@ fn locate(data: Value, facts: &mut Facts) {
 
 fn usage(usage: Value, facts: &mut Facts) {
     let [model, window, purpose] = usage.fields(["model", "maxPromptTokens", "interactionType"]);
-    let [prompt, cache_read, cache_write, output] =
+    let counts @ [prompt, ..] =
         usage.fields(["inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens"]).map(tokens);
-    let input = (prompt - cache_read - cache_write).max(0);
-    let usage = Usage { model: name(model).unwrap_or_default(), input, cache_read, cache_write, output };
+    let usage = Usage::of_prompt(name(model), counts);
     // A request on the side, such as a compaction, says nothing of the conversation's context.
     if purpose.exists() && !purpose.text().is("conversation-agent") {
         return facts.push(Fact::Used(Box::new(usage)));

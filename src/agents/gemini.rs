@@ -232,9 +232,7 @@ fn usage(record: Value) -> Option<Usage> {
     let [model, counts] = record.fields(["model", "tokens"]);
     let [prompt, cache_read, output, thoughts] =
         counts.fields(["input", "cached", "output", "thoughts"]).map(tokens);
-    let (model, input) =
-        (counts.exists().then(|| name(model).unwrap_or_default())?, (prompt - cache_read).max(0));
-    Some(Usage { model, input, cache_read, cache_write: 0, output: output + thoughts })
+    counts.exists().then(|| Usage::of_prompt(name(model), [prompt, cache_read, 0, output + thoughts]))
 }
 
 /// Only the name that it shows parts an MCP tool from its server, as in `lookup (docs MCP Server)`.

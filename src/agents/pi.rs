@@ -65,7 +65,7 @@ struct Pi {
     /// For a subagent, its session.
     parent: Option<String>,
     /// The last that answered. A compaction does not name its own.
-    model: String,
+    model: Option<String>,
     /// While a fork's copied history goes by: when the fork was made. Copies keep their older stamps.
     forked: Option<Time>,
     /// The last request failed. Each retry that fails is logged too, and is the same failure.
@@ -122,15 +122,13 @@ impl Pi {
 
     fn usage(&self, holder: Value, facts: &Facts) -> Option<Usage> {
         let [model, usage] = facts.details.then(|| holder.fields(["model", "usage"]))?;
-        let counts @ [input, cache_read, cache_write, output] =
-            usage.fields(["input", "cacheRead", "cacheWrite", "output"]).map(tokens);
-        let model = name(model).unwrap_or_else(|| self.model.clone());
-        (counts != [0; 4]).then_some(Usage { model, input, cache_read, cache_write, output })
+        let counts = usage.fields(["input", "cacheRead", "cacheWrite", "output"]).map(tokens);
+        (counts != [0; 4]).then(|| Usage::new(name(model).or_else(|| self.model.clone()), counts))
     }
 
     fn assistant(&mut self, message: Value, facts: &mut Facts) {
         if let Some(usage) = self.usage(message, facts) {
-            self.model.clone_from(&usage.model);
+            self.model = Some(usage.model.clone());
             let prompt = usage.input + usage.cache_read + usage.cache_write;
             facts.used(usage, prompt);
         }

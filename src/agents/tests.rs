@@ -5,6 +5,7 @@ use crate::base::time::Time;
 use crate::json::{Piece, Scanner};
 use crate::logs::Role;
 use crate::model::event::{Event, Outcome, What};
+use crate::model::fact::Usage;
 use crate::session::Demand;
 use crate::view::words::of_event;
 use crate::watch::Transcript;
@@ -38,6 +39,15 @@ fn describe(event: Event) -> Option<String> {
 /// The events of a log. Records are written with `'` for `"`, and `@` stands for a new id and the next time.
 pub fn story(agent: &Agent, log: &str, records: &[&str]) -> String {
     read(agent, log, records).0.into_iter().filter_map(describe).collect::<Vec<_>>().join(", ")
+}
+
+/// Whether each turn's end left nothing at work.
+pub fn done(agent: &Agent, log: &str, records: &[&str]) -> Vec<bool> {
+    let ends = read(agent, log, records).0.into_iter().filter_map(|event| match event.what {
+        What::TurnEnd { done_in, .. } => Some(done_in.is_some()),
+        _ => None,
+    });
+    ends.collect()
 }
 
 pub fn read(agent: &Agent, log: &str, records: &[&str]) -> (Vec<Event>, Transcript) {
@@ -331,4 +341,32 @@ fn pi_shows_the_calls_of_a_script_and_of_a_nested_subagent() {
     let (events, _) = read(&pi::AGENT, log, &["{@,'type':'session'}", &prompt, &call("bash")]);
     assert!(events.iter().all(|event| event.origin.session == "parent"));
     assert_eq!(Vec::from_iter(events.into_iter().filter_map(describe)), ["($ ls)"]);
+}
+
+#[test]
+fn copilot_is_done_once_a_background_subagent_has_ended_or_been_cut_off() {
+    let call = "{@,'type':'tool.execution_start','data':{'toolCallId':'c','toolName':'task','arguments':{'mode':'background'}}}";
+    let started = "{@,'type':'subagent.started','agentId':'a','data':{'toolCallId':'c'}}";
+    let completed = &started.replace("started", "completed");
+    let result = "{@,'type':'tool.execution_complete','data':{'toolCallId':'c','success':true}}";
+    let reply =
+        ["{@,'type':'user.message'}", "{@,'type':'assistant.message'}", "{@,'type':'assistant.turn_end'}"];
+    let cases: [(&[&str], &[bool]); _] = [
+        (&[result], &[false]),
+        (&[result, completed], &[true]),
+        (&[completed, result], &[true]),
+        (&[result, "{@,'type':'abort'}"], &[false, true]),
+    ];
+    for (between, wanted) in cases {
+        let records = [&[call, started], between, &reply].concat();
+        assert_eq!(done(&copilot::AGENT, "session-state/s/events.jsonl", &records), wanted, "{between:?}");
+    }
+}
+
+#[test]
+fn a_prompt_loses_its_cache_and_a_model_always_has_a_name() {
+    for (prompt, input) in [(100, 30), (50, 0)] {
+        let wanted = Usage { model: "unknown".into(), input, cache_read: 60, cache_write: 10, output: 5 };
+        assert_eq!(Usage::of_prompt(None, [prompt, 60, 10, 5]), wanted);
+    }
 }

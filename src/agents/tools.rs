@@ -84,6 +84,18 @@ pub fn mcp_call(call: Value, named: Value, [server, tool]: [Text; 2]) -> Call {
     Call::new(id(call).unwrap_or_default(), tool_name(named), action)
 }
 
+impl Usage {
+    /// The counts are in the order of the fields.
+    pub(super) fn new(model: Option<String>, [input, cache_read, cache_write, output]: [i64; 4]) -> Usage {
+        Usage { model: model.unwrap_or_else(|| "unknown".into()), input, cache_read, cache_write, output }
+    }
+
+    /// The same where the first count is the whole prompt, with its cache.
+    pub(super) fn of_prompt(model: Option<String>, [prompt, read, written, output]: [i64; 4]) -> Usage {
+        Usage::new(model, [(prompt - read - written).max(0), read, written, output])
+    }
+}
+
 impl Facts {
     /// A response of the model, whose whole prompt had so many tokens.
     pub(super) fn used(&mut self, usage: Usage, prompt: i64) {

@@ -43,10 +43,7 @@ impl Details {
             self.counted.push_front((id, std::array::from_fn(|at| before[at] + growth[at])));
         }
         if growth != [0; 4] && !model.text().is("<synthetic>") {
-            let [input, cache_read, cache_write, output] = growth;
-            let usage =
-                Usage { model: name(model).unwrap_or_default(), input, cache_read, cache_write, output };
-            facts.used(usage, counts[..3].iter().sum());
+            facts.used(Usage::new(name(model), growth), counts[..3].iter().sum());
         }
     }
 }

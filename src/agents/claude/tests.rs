@@ -1,7 +1,7 @@
 //! Cases that the recordings do not hold.
 
 use super::AGENT;
-use crate::agents::tests::{read, story};
+use crate::agents::tests::{done, read, story};
 use crate::base::time::Time;
 
 const PROMPT: &str = "{@,'type':'user','cwd':'/api','origin':{'kind':'human'},'message':{'content':'go'}}";
@@ -178,4 +178,17 @@ fn of_coworks_files_only_the_logs_are_looked_at() {
         skips.map(|(parent, name)| (AGENT.layout.skips)(&session.join(parent), name)),
         [true, false, true, false]
     );
+}
+
+#[test]
+fn a_turn_is_done_once_its_background_subagent_is_stopped() {
+    let result = |detail: &str| {
+        let message = "{'content':[{'type':'tool_result','tool_use_id':'t'}]}";
+        format!("{{@,'type':'user','toolUseResult':{{{detail}}},'message':{message}}}")
+    };
+    let launched = result("'status':'async_launched','agentId':'a'");
+    let [stop, stopped] =
+        [call("TaskStop", ""), result("'message':'x','task_id':'a'")].map(|it| it.replace("'t'", "'s'"));
+    let records = [PROMPT, &call("Agent", ""), &launched, REPLY, PROMPT, &stop, &stopped, REPLY];
+    assert_eq!(done(&AGENT, "projects/api/s.jsonl", &records), [false, true]);
 }

@@ -48,13 +48,11 @@ impl Meter {
     }
 
     fn used(&self, model: Option<String>, usage: Value, facts: &mut Facts) {
-        let [prompt, cache_read, cache_write, output] = usage
+        let counts @ [prompt, .., output] = usage
             .fields(["input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens"])
             .map(tokens);
         if prompt + output > 0 {
-            let model = model.or_else(|| self.model.clone()).unwrap_or_else(|| "unknown".into());
-            let input = (prompt - cache_read - cache_write).max(0);
-            facts.used(Usage { model, input, cache_read, cache_write, output }, prompt);
+            facts.used(Usage::of_prompt(model.or_else(|| self.model.clone()), counts), prompt);
         }
     }
 }

@@ -3,6 +3,7 @@
 use crate::agents::gemini::{edited, trailer};
 use crate::agents::tools::{Tool, Tools, new_call};
 use crate::agents::{Facts, key, millis, path, tool_name};
+use crate::base::hash::Key;
 use crate::base::recent::Recent;
 use crate::json::{Text, Value};
 use crate::model::fact::{End, Fact, Status};
@@ -20,11 +21,12 @@ const TOOLS: Tools = &[
     (Tool::Fetch("url"), &["web_fetch"]),
     (Tool::WebSearch, &["web_search"]),
     (Tool::Skill("skill"), &["skill"]),
+    (Tool::Stop, &["task_stop"]),
     (Tool::Bookkeeping, &[
         "ask_user_question_async", "cron_create", "cron_delete", "cron_list", "enter_plan_mode",
         "enter_worktree", "exit_worktree", "get_context_remaining", "get_goal", "list_agents", "loop_wakeup",
         "lsp", "manage_memory", "propose_goal", "read_mcp_resource", "report_findings", "save_memory",
-        "search_memory", "send_message", "structured_output", "task_create", "task_list", "task_stop",
+        "search_memory", "send_message", "structured_output", "task_create", "task_list",
         "task_update", "todo_write", "tool_search", "update_goal",
     ]),
 ];
@@ -38,6 +40,8 @@ pub struct Calls {
     pub asks_approval: bool,
     /// The tool inside each open wrapper, since the result names only the wrapper.
     wrapped: Recent<String>,
+    /// The task that each open `task_stop` names.
+    stopping: Recent<Key>,
 }
 
 impl Calls {
@@ -53,6 +57,8 @@ impl Calls {
         }
         if tool == Some(Tool::Command) {
             call.workdir = path(arguments.get("directory"));
+        } else if tool == Some(Tool::Stop) {
+            self.stopping.put(call.key, arguments.get("task_id").text().key());
         }
         call.needs_worker = self.asks_approval && matches!(tool, Some(Tool::Command | Tool::Edit(_)));
         facts.push(Fact::CallBegan(call));
@@ -88,6 +94,10 @@ impl Calls {
             }
             _ => End::new(Status::Ok),
         };
+        if let Some(task) = self.stopping.take(call).filter(|_| !end.failed()) {
+            // The agent stopped it on purpose, which is no failure.
+            facts.push(Fact::TaskEnded { task, early_as: None, end: End::default() });
+        }
         facts.push(Fact::CallEnded(call, End { duration: millis(duration.int()), ..end }));
         if is_cancelled {
             facts.push(Fact::TurnEnded(Status::Interrupted, None));

@@ -192,9 +192,8 @@ impl Qwen {
         // Only the total says whether this provider counts thinking apart from the answer.
         let output = if total == prompt + answer + thinking { answer + thinking } else { answer };
         if prompt + output > 0 {
-            let model = name(model).or_else(|| self.model.clone()).unwrap_or_else(|| "unknown".into());
-            let input = (prompt - cache_read).max(0);
-            facts.used(Usage { model, input, cache_read, cache_write: 0, output }, prompt);
+            let model = name(model).or_else(|| self.model.clone());
+            facts.used(Usage::of_prompt(model, [prompt, cache_read, 0, output]), prompt);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Cases that the recordings do not hold.
 
 use super::AGENT;
-use crate::agents::tests::{read, story};
+use crate::agents::tests::{done, read, story};
 use crate::model::event::What;
 
 const LOG: &str = "projects/api/chats/s.jsonl";
@@ -62,11 +62,12 @@ fn a_turn_is_not_done_while_a_subagent_is_in_the_background() {
     let launched = result("agent", r"Background agent launched successfully.\ntask_id: a (internal)");
     let notice = r"{@,'type':'user','provenance':'system','message':{'parts':[{'text':'<task-notification>\n<task-id>a</task-id>'}]}}";
     let reply = "{@,'type':'assistant'}";
-    let ends = seen(&[&call("agent", ""), &launched, reply, notice, reply], |what| match what {
-        What::TurnEnd { done_in, .. } => Some(done_in.is_some().to_string()),
-        _ => None,
-    });
-    assert_eq!(ends, "false, true");
+    assert_eq!(done(&AGENT, LOG, &[&call("agent", ""), &launched, reply, notice, reply]), [false, true]);
+    for (task, outcome, wanted) in [("a", "output", true), ("a", "error", false), ("b", "output", false)] {
+        let stop = call("task_stop", &format!("'task_id':'{task}'")).replace("'c'", "'s'");
+        let stopped = result("task_stop", "x").replace("'c'", "'s'").replace("output", outcome);
+        assert_eq!(done(&AGENT, LOG, &[&call("agent", ""), &launched, &stop, &stopped, reply]), [wanted]);
+    }
 }
 
 #[test]
