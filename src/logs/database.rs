@@ -82,6 +82,9 @@ struct Entry {
 /// Is given a row. For `MessageEnd`, returns whether the message is final.
 type Each<'a> = &'a mut dyn FnMut(Row) -> bool;
 
+/// A walk may be broken off with a lower rowid to go on from.
+type Walk = ControlFlow<Option<i64>>;
+
 impl Bookmark {
     pub fn new(from: Time) -> Bookmark {
         Bookmark { from, has_begun: false, finished: IdSet::default(), is_open: false }
@@ -132,11 +135,10 @@ impl<'a> Database<'a> {
     }
 
     /// Goes through one table of each version from its end. After a torn read, some rows come again.
-    /// `each` may break off with a lower rowid to go on from.
     fn walk_back(
         &mut self,
         table: fn(&Version) -> &Found,
-        each: &mut dyn FnMut(&mut Database, &Found, Cell) -> ControlFlow<Option<i64>>,
+        each: &mut dyn FnMut(&mut Database, &Found, Cell) -> Walk,
     ) -> io::Result<()> {
         let mut reached = BTreeMap::new();
         self.steadily(|database| {

@@ -55,20 +55,12 @@ impl Rows {
     }
 
     pub fn ran(&mut self, session: &str, command: &str, output: &str, exit: i32) {
-        self.at += 1;
-        let at = self.at;
-        let reply = format!(
-            r#"{{"role":"assistant","time":{{"created":{at},"completed":{at}}},"finish":"tool-calls"}}"#
-        );
-        let message = self.add(1, session, Some(reply));
+        let reply = r#"{"role":"assistant","time":{"created":NOW,"completed":NOW},"finish":"tool-calls"}"#;
         let result =
-            format!(r#""output":"{output}","metadata":{{"exit":{exit}}},"time":{{"start":{at},"end":{at}}}"#);
+            format!(r#""output":"{output}","metadata":{{"exit":{exit}}},"time":{{"start":NOW,"end":NOW}}"#);
         let state = format!(r#"{{"status":"completed","input":{{"command":"{command}"}},{result}}}"#);
-        self.add(
-            2,
-            &message,
-            Some(format!(r#"{{"type":"tool","tool":"bash","callID":"c{at}","state":{state}}}"#)),
-        );
+        let part = format!(r#"{{"type":"tool","tool":"bash","callID":"cNOW","state":{state}}}"#);
+        self.message(session, reply, &[&part]);
     }
 
     /// The length of the longest row in the file.
