@@ -1,6 +1,6 @@
 //! Spreads work over the processor's cores. Where no thread can be had, the caller's does it all.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::{Condvar, Mutex};
 use std::thread;
@@ -16,7 +16,7 @@ pub struct Team<'a, S> {
 struct Queue<T, R, D, E> {
     items: std::iter::Enumerate<std::vec::IntoIter<T>>,
     /// The results that wait for their turn, by their item's number, and what they weigh together.
-    results: BTreeMap<usize, R>,
+    results: HashMap<usize, R>,
     weight: usize,
     next: usize,
     /// Taken out by the thread that is delivering.
@@ -52,7 +52,7 @@ impl<'a, S: Default> Team<'a, S> {
         let items = items.into_iter().enumerate();
         let queue = Queue {
             items,
-            results: BTreeMap::new(),
+            results: HashMap::new(),
             weight: 0,
             next: 0,
             deliver: Some(deliver),
@@ -74,8 +74,10 @@ impl<'a, S: Default> Team<'a, S> {
                     queue.deliver = Some(deliver);
                     queue.failure = failure;
                     queue.next += 1;
+                    if queue.weight >= most_weight {
+                        has_room.notify_all();
+                    }
                     queue.weight -= weight;
-                    has_room.notify_all();
                 } else if queue.weight >= most_weight {
                     queue = has_room.wait(queue).ok()?;
                 } else {

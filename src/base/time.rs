@@ -7,7 +7,7 @@ const MICROS: i64 = 1_000_000;
 pub const DAY: Duration = Duration::from_secs(86_400);
 
 /// Microseconds since 1970, UTC.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Time(pub i64);
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -10,7 +10,7 @@ use crate::base::hash::IdSet;
 use crate::base::time::Time;
 use crate::json::{Kept, Piece, Scanner, Text, Value};
 use crate::model::problem::Problem;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, ErrorKind};
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -140,7 +140,7 @@ impl<'a> Database<'a> {
         table: fn(&Version) -> &Found,
         each: &mut dyn FnMut(&mut Database, &Found, Cell) -> Walk,
     ) -> io::Result<()> {
-        let mut reached = BTreeMap::new();
+        let mut reached = HashMap::new();
         self.steadily(|database| {
             for table in database.versions.clone().iter().map(table) {
                 let last = reached.entry(table.root).or_insert(i64::MAX);
@@ -182,7 +182,7 @@ impl<'a> Database<'a> {
     /// which is how far back messages are looked at. Also returns the time of the latest change.
     pub fn changed(&mut self, since: Time, reach: Time) -> io::Result<(BTreeSet<String>, Time)> {
         let (mut changed, mut newest) = (BTreeSet::new(), Time::default());
-        let mut created: BTreeMap<(u32, String), Time> = BTreeMap::new();
+        let mut created: HashMap<(u32, String), Time> = HashMap::new();
         let mut old = Vec::new();
         self.walk_back(|version| &version.messages, &mut |database, table, cell| {
             let Database { trees, scanner, description, versions, .. } = database;

@@ -54,6 +54,6 @@ pub fn in_parallel<T: Send, R: Send>(
     bytes: impl Fn(&T) -> u64,
     work: impl Fn(&mut Reader, T) -> R + Sync,
 ) -> Vec<R> {
-    items.sort_by_key(|item| Reverse(bytes(item)));
+    items.sort_by_cached_key(|item| Reverse(bytes(item)));
     team(reader, items.iter().map(bytes)).map(items, work)
 }

@@ -19,8 +19,8 @@ pub fn cuts(command: &str) -> Vec<Range<usize>> {
 }
 
 fn may_be_cut(text: &str) -> bool {
-    let is_long = text.len() > LONGEST_WHOLE || text.contains('\n') || text.contains(r"\n");
-    is_long && search::until(text.as_bytes(), |byte| matches!(byte, b'"' | b'\'' | b'#')) < text.len()
+    let quoted = &text[search::until(text.as_bytes(), |byte| matches!(byte, b'"' | b'\'' | b'#'))..];
+    quoted.len() > LONGEST_WHOLE || quoted.contains('\n') || quoted.contains(r"\n")
 }
 
 fn cuts_in(script: &str, nesting: usize) -> Vec<Range<usize>> {

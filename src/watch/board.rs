@@ -71,7 +71,7 @@ impl Board {
             events.append(&mut self.ports.update(&rows, now));
         }
         events.retain(|event| plan.demand.takes(&event.what));
-        events.sort_by_key(|event| event.at);
+        events.sort_by_cached_key(|event| event.at);
         events
     }
 

@@ -228,7 +228,7 @@ impl KnownLogs {
             .values_mut()
             .filter(|log| log.database.is_none() && !log.progress.position.is_start())
             .collect();
-        passed.sort_by_key(|log| log.touched);
+        passed.sort_by_cached_key(|log| log.touched);
         for log in passed.into_iter().rev().take(FINGERPRINTED) {
             let source = Source::open(&log.path, log.stat.file, log.progress.position, reader).ok();
             let unchanged = source.filter(|source| log.progress.position.is_current(source.stat));

@@ -2,13 +2,13 @@
 
 use crate::logs::identity::path_key;
 use crate::model::problem::Problem;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
 pub struct Notes {
     /// By the hash of a path, and by file id: a log that was renamed or replaced is still the same log.
-    told: BTreeMap<u64, BTreeSet<Problem>>,
+    told: HashMap<u64, BTreeSet<Problem>>,
     pub untold: Vec<(PathBuf, Problem)>,
 }
 

@@ -56,7 +56,7 @@ pub fn read_due(watcher: &mut Watcher, now: Time, sink: &mut dyn Sink) -> Result
     };
     read.into_iter().for_each(|reading| stream.add(reading));
 
-    peeked.sort_by_key(|(_, start)| *start);
+    peeked.sort_by_cached_key(|(_, start)| *start);
     let (jobs, starts): (Vec<Job>, Vec<Time>) = peeked.into_iter().unzip();
     let mut starts = starts.into_iter().map(|start| start - CLOCK_SKEW);
     stream.send_before(starts.next())?;
@@ -94,7 +94,7 @@ fn take_first_looks(
         let mut jobs: Vec<Job> = due
             .filter_map(|file| logs.take_transcript(file).map(|(bytes, kept)| Job { file, bytes, kept }))
             .collect();
-        jobs.sort_by_key(|job| job.bytes);
+        jobs.sort_by_cached_key(|job| job.bytes);
         let is_only_one = taken.len() == 1;
         let is_small =
             |job: &Job| budget.checked_sub(job.bytes).map(|left| budget = left).is_some() || is_only_one;

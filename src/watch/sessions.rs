@@ -9,7 +9,7 @@ use crate::base::time::{DAY, Time};
 use crate::logs::{Bookmark, Database, Session, Wal};
 use crate::model::event::Event;
 use crate::session::{Demand, Tracker};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::Path;
 
@@ -42,7 +42,7 @@ impl Sessions {
     ) -> io::Result<()> {
         let mut earlier = std::mem::take(&mut self.kept);
         due.extend(earlier.iter().filter(|(_, (bookmark, _))| bookmark.is_open).map(|(id, _)| id.clone()));
-        let mut done = BTreeSet::new();
+        let mut done = HashSet::new();
         while let Some(id) = due.pop_last() {
             let kept = earlier.remove(&id);
             let floor = floor.filter(|_| kept.is_none());
@@ -71,7 +71,7 @@ impl Sessions {
 
 /// Each session's id, with that of the session at the top of its subagents.
 pub fn with_roots(sessions: &[Session]) -> impl Iterator<Item = (&str, &str)> {
-    let parents: BTreeMap<&str, &str> =
+    let parents: HashMap<&str, &str> =
         sessions.iter().filter_map(|it| Some((it.id.as_str(), it.parent.as_deref()?))).collect();
     sessions.iter().map(move |session| {
         let ancestry = std::iter::successors(Some(session.id.as_str()), |id| parents.get(id).copied());

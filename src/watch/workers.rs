@@ -6,7 +6,7 @@
 use crate::base::time::Time;
 use crate::session::{STAMP_SLACK, Workers};
 use crate::sys;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{HashMap};
 
 #[derive(Clone, Copy)]
 enum Seen {
@@ -17,7 +17,7 @@ enum Seen {
 
 /// By the agent's pid and the time of the oldest call.
 #[derive(Default)]
-pub struct WorkerTable(BTreeMap<(u32, Time), Seen>);
+pub struct WorkerTable(HashMap<(u32, Time), Seen>);
 
 impl WorkerTable {
     /// Looks at these calls, and forgets all others.

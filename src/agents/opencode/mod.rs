@@ -384,7 +384,7 @@ fn usage(reply: Value) -> Vec<Fact> {
     if prompt + output == 0 {
         return Vec::new();
     }
-    let model = name(model_id.or(model.get("id"))).unwrap_or_default();
-    let context = Fact::Context { model: model.clone(), tokens: prompt };
-    vec![Fact::Used(Box::new(Usage { model, input, cache_read, cache_write, output })), context]
+    let usage = Usage::new(name(model_id.or(model.get("id"))), [input, cache_read, cache_write, output]);
+    let context = Fact::Context { model: usage.model.clone(), tokens: prompt };
+    vec![Fact::Used(Box::new(usage)), context]
 }
