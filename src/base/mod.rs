@@ -1,6 +1,5 @@
 //! General pieces that know nothing of the product.
 
-pub mod cores;
 pub mod failure;
 pub mod hash;
 pub mod masks;

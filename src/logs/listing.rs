@@ -1,10 +1,10 @@
 //! The logs as they are now, and the threads to read many of them.
 
 use super::{Description, Layout, Reader, Role, Root, Sighting, Stat, Tree};
-use crate::base::cores::Team;
 use crate::base::hash::IdSet;
 use crate::base::time::Time;
 use crate::model::problem::Problem;
+use crate::sys::cores::Team;
 use std::cmp::Reverse;
 use std::path::PathBuf;
 

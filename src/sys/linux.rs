@@ -17,7 +17,13 @@ pub(super) const WINDOW_SIZE_REQUEST: c_ulong = 0x5413;
 pub(super) const OPEN_NO_FOLLOW_NO_BLOCK: c_int =
     0x800 | if cfg!(target_arch = "aarch64") { 0x8000 } else { 0x20000 };
 
+/// A `cpu_set_t`.
+type Cores = [u64; 16];
+
 unsafe extern "C" {
+    safe fn sched_getcpu() -> c_int;
+    fn sched_getaffinity(thread: c_int, size: usize, cores: &mut Cores) -> c_int;
+    fn sched_setaffinity(thread: c_int, size: usize, cores: &Cores) -> c_int;
     safe fn kill(pid: c_int, signal: c_int) -> c_int;
     safe fn __errno_location() -> *mut c_int;
     fn ioctl(fd: c_int, request: c_ulong, ...) -> c_int;
@@ -182,4 +188,23 @@ fn listening_ports() -> HashMap<String, u16> {
         _ => None,
     };
     tables.iter().flat_map(|table| table.lines()).filter_map(listening).collect()
+}
+
+pub fn current_core() -> Option<usize> {
+    usize::try_from(sched_getcpu()).ok().filter(|&core| core < 8 * size_of::<Cores>())
+}
+
+/// Moves this thread off that core, and then leaves it free again. Left alone, a new thread may share its
+/// parent's core for a third of a whole replay.
+pub fn leave_core(core: usize) {
+    let mut allowed = Cores::default();
+    // SAFETY: the size is that of the set, and thread 0 is the caller.
+    unsafe {
+        if sched_getaffinity(0, size_of::<Cores>(), &mut allowed) == 0 {
+            let mut others = allowed;
+            others[core / 64] &= !(1 << (core % 64));
+            sched_setaffinity(0, size_of::<Cores>(), &others);
+            sched_setaffinity(0, size_of::<Cores>(), &allowed);
+        }
+    }
 }

@@ -14,6 +14,7 @@ compile_error!(
     "agentwatch builds on Windows, and on Linux and macOS for x86-64 and aarch64; src/sys lacks this target"
 );
 
+pub mod cores;
 #[cfg(unix)]
 pub mod supervise;
 #[cfg(unix)]

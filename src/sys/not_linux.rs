@@ -11,6 +11,12 @@ pub fn listeners(_ancestors: &[u32]) -> Vec<Listener> {
     Vec::new()
 }
 
+pub fn current_core() -> Option<usize> {
+    None
+}
+
+pub fn leave_core(_core: usize) {}
+
 pub fn pid_namespace() -> Option<String> {
     None
 }

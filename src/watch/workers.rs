@@ -6,7 +6,7 @@
 use crate::base::time::Time;
 use crate::session::{STAMP_SLACK, Workers};
 use crate::sys;
-use std::collections::{HashMap};
+use std::collections::HashMap;
 
 #[derive(Clone, Copy)]
 enum Seen {

@@ -15,6 +15,7 @@ const TOP_LEVEL: &[&str] =
 const FOREIGN_FUNCTIONS: &[&str] = &[
     "_exit", "alarm", "clock", "close", "dup2", "fork", "inotify_add_watch", "inotify_init1", "ioctl", "kill",
     "localtime_r", "mktime", "poll", "raise", "setsid", "signal", "sigprocmask", "statfs", "__errno_location",
+    "sched_getaffinity", "sched_getcpu", "sched_setaffinity",
     // macOS.
     "__error", "gethostname", "proc_pidinfo",
     // Windows.

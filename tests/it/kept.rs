@@ -18,7 +18,7 @@ src/agents/codex/calls.rs: Name 1, Path 1, id 2, keep 1, path 1, tool_name 1
 src/agents/codex/items.rs: Host 1, id 5, path 2, tool_name 1
 src/agents/codex/mod.rs: id 4, name 2, path 2, unknown 1
 src/agents/codex/output.rs: Id 1
-src/agents/codex/request.rs: Name 1, Path 3, left_out 2
+src/agents/codex/request.rs: Name 1, Path 3, left_out 1
 src/agents/codex/snippet.rs: Name 1
 src/agents/codex/subagents.rs: id 3
 src/agents/codex/tools.rs: Host 1, Name 1
@@ -28,7 +28,7 @@ src/agents/gemini.rs: Path 1, id 3, mcp_call 1, name 1, new_call 1, path 1, unkn
 src/agents/mod.rs: Id 1, Name 1, Path 1, keep 1, name 2
 src/agents/opencode/calls.rs: id 4, name 1, new_call 1, path 1, tool_name 1
 src/agents/opencode/mod.rs: Name 2, name 1, unknown 1
-src/agents/patch/in_shell.rs: Command 4
+src/agents/patch/in_shell.rs: Command 4, left_out 1
 src/agents/patch/mod.rs: Path 2, file_name 3, name 2
 src/agents/pi.rs: id 2, name 1, new_call 2, path 1, unknown 2
 src/agents/qwen/calls.rs: new_call 1, path 1, tool_name 1

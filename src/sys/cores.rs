@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::{Condvar, Mutex};
-use std::thread;
+use std::thread::{self, ThreadId};
 
 const MOST_THREADS: usize = 8;
 
@@ -15,8 +15,9 @@ pub struct Team<'a, S> {
 
 struct Queue<T, R, D, E> {
     items: std::iter::Enumerate<std::vec::IntoIter<T>>,
-    /// The results that wait for their turn, by their item's number, and what they weigh together.
-    results: HashMap<usize, R>,
+    /// The results that wait for their turn, by their item's number, with the thread that made each.
+    results: HashMap<usize, (R, ThreadId)>,
+    /// What they weigh together.
     weight: usize,
     next: usize,
     /// Taken out by the thread that is delivering.
@@ -61,11 +62,15 @@ impl<'a, S: Default> Team<'a, S> {
         let (shared, has_room) = (Mutex::new(queue), Condvar::new());
         // A lock is poisoned only by a panic, which the scope below passes on.
         let run = |state: &mut S| -> Option<()> {
-            let mut queue = shared.lock().ok()?;
+            let (mut queue, this_thread) = (shared.lock().ok()?, thread::current().id());
             while queue.failure.is_none() {
                 let next = queue.next;
+                // A result is slow to read and to free on another core, so its maker has the first claim.
+                let is_own = queue.results.get(&next).is_some_and(|(_, maker)| *maker == this_thread);
+                let is_idle = queue.weight >= most_weight || queue.items.len() == 0;
                 if queue.deliver.is_some()
-                    && let Some(result) = queue.results.remove(&next)
+                    && (is_own || is_idle)
+                    && let Some((result, _)) = queue.results.remove(&next)
                 {
                     let (mut deliver, weight) = (queue.deliver.take()?, weigh(&result));
                     drop(queue);
@@ -87,14 +92,18 @@ impl<'a, S: Default> Team<'a, S> {
                     let result = work(state, item);
                     queue = shared.lock().ok()?;
                     queue.weight += weigh(&result);
-                    queue.results.insert(number, result);
+                    queue.results.insert(number, (result, this_thread));
                 }
             }
             None
         };
         thread::scope(|scope| {
             for _ in 1..self.threads {
-                _ = thread::Builder::new().spawn_scoped(scope, || run(&mut S::default()));
+                let busy_core = super::current_core();
+                _ = thread::Builder::new().spawn_scoped(scope, move || {
+                    busy_core.into_iter().for_each(super::leave_core);
+                    run(&mut S::default())
+                });
                 // The new thread may be waiting for this very core.
                 thread::yield_now();
             }
