@@ -17,7 +17,7 @@ fn log(pages: &[u32]) -> Vec<u8> {
 
 #[test]
 fn an_uncommitted_tail_is_read_again_only_if_it_was_written_over() {
-    let path = std::env::temp_dir().join(format!("agentwatch-tail-{}", std::process::id()));
+    let path = std::env::current_exe().unwrap().with_file_name(format!("wal-{}", std::process::id()));
     let tail = log(&[1, 2, 3, 4]);
     // Only a second reading of the tail would notice this.
     let mut spoiled = log(&[1, 2, 3, 4, 9]);
