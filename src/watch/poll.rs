@@ -33,8 +33,8 @@ impl Poller {
             tree: Tree::new(&plan.roots, plan.follow.then(Hints::open)),
             has_walked: false,
             quiet_logs: Pace::new(GLANCE_PERIOD, 300, now),
-            folders: Pace::new(GLANCE_PERIOD, 250, now + GLANCE_PERIOD),
-            sweep: Pace::new(SWEEP_PERIOD, 300, now + SWEEP_PERIOD),
+            folders: Pace::new(GLANCE_PERIOD, 300, now + GLANCE_PERIOD),
+            sweep: Pace::new(SWEEP_PERIOD, 500, now + SWEEP_PERIOD),
             is_sweeping: false,
         }
     }
