@@ -1,7 +1,7 @@
 //! What every line of text shares: day rules, the clock, the project, and fitting the window.
 
 use super::labels::Labels;
-use super::{Colour, DIM, PLAIN, Style, place, short_id, steps};
+use super::{Colour, DIM, PLAIN, Style, local, place, short_id, steps};
 use crate::base::terminal::{cells, cut_end, cut_front, harmless, pad};
 use crate::base::time::{Date, Time, write_clock};
 use crate::model::event::{Event, Origin, What};
@@ -108,8 +108,7 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(style: Style) -> Lines {
-        let now = Time::now();
-        let day = (now.seconds() + sys::utc_offset(now)).div_euclid(86_400);
+        let (day, _) = local(Time::now());
         Lines {
             style,
             width: None,

@@ -23,6 +23,7 @@ pub use screen::Screen;
 
 use crate::base::failure::Failure;
 use crate::base::terminal::harmless_command;
+use crate::base::time::Time;
 use crate::sys;
 use std::borrow::Cow;
 use std::time::Duration;
@@ -84,6 +85,12 @@ pub fn print(text: &str) -> Result<(), Failure> {
 
 pub fn ring() {
     _ = std::io::Write::write_all(&mut std::io::stderr(), b"\x07");
+}
+
+/// The local day, and the minute in it.
+fn local(at: Time) -> (i64, i64) {
+    let seconds = at.seconds() + sys::utc_offset(at);
+    (seconds.div_euclid(86_400), seconds.rem_euclid(86_400) / 60)
 }
 
 /// `850ms`, `4.5s`, `12s`, `3m07s`, `2h05m`, `3d04h`.

@@ -113,16 +113,17 @@ pub fn wait_label(what: Option<WaitingFor>, certain: bool, calls: &[Arc<Call>]) 
 }
 
 /// The calls, unless they only stand for a question or a dialog.
+fn subjects(what: Option<WaitingFor>, calls: &[Arc<Call>]) -> &[Arc<Call>] {
+    if what.is_none_or(|what| what == WaitingFor::Approval) { calls } else { &[] }
+}
+
 pub fn wait_subject(what: Option<WaitingFor>, calls: &[Arc<Call>]) -> String {
-    if what.is_none_or(|what| what == WaitingFor::Approval) { of_calls(calls) } else { String::new() }
+    of_calls(subjects(what, calls))
 }
 
 /// As `wait_subject`, for a person. With no wait, it names the calls that are running.
 pub fn wait_subject_as_text(what: Option<WaitingFor>, calls: &[Arc<Call>], project: &str) -> String {
-    if what.is_some_and(|what| what != WaitingFor::Approval) {
-        return String::new();
-    }
-    calls.iter().map(|call| of_call_as_text(call, project)).collect::<Vec<_>>().join("; ")
+    subjects(what, calls).iter().map(|call| of_call_as_text(call, project)).collect::<Vec<_>>().join("; ")
 }
 
 /// The first base names.

@@ -61,10 +61,6 @@ fn session_of(layout: &'static Layout, path: &Path) -> Option<String> {
     (path.file_stem()? == file.session.as_str()).then_some(file.session)
 }
 
-pub fn is_read_to_its_end(log: &Log) -> bool {
-    !Stat::of(&log.path).is_ok_and(|stat| stat.file == log.stat.file && stat.size != log.stat.size)
-}
-
 impl Locks {
     fn folder(&mut self, layout: &'static Layout, path: &Path) -> &mut Folder {
         let at = self.folders.iter().position(|folder| folder.path == path).unwrap_or_else(|| {
@@ -198,7 +194,7 @@ impl Lock {
             Sight::Unclear => was_held,
         };
         let dead = Presence::DeadAfter(self.last_work.unwrap_or_default());
-        if is_gone && self.process.presence != dead && is_read_to_its_end(log) {
+        if is_gone && self.process.presence != dead && log.is_read_to_its_end() {
             self.settle(dead);
         }
     }

@@ -153,6 +153,10 @@ impl Log {
         !self.progress.position.is_current(self.stat)
     }
 
+    pub fn is_read_to_its_end(&self) -> bool {
+        !Stat::of(&self.path).is_ok_and(|stat| stat.file == self.stat.file && stat.size != self.stat.size)
+    }
+
     pub fn stat_now(&self) -> io::Result<Stat> {
         Stat::of(&self.path)
             .map(|stat| if self.database.is_some() { stat.with_wal(&self.path) } else { stat })

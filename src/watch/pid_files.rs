@@ -1,7 +1,7 @@
 //! The files in which agents' processes speak for themselves, and whether those processes live.
 
 use super::known::KnownLogs;
-use super::locks::{Locks, is_read_to_its_end};
+use super::locks::Locks;
 use super::log::Log;
 use crate::agents::{self, Agent};
 use crate::base::time::Time;
@@ -106,7 +106,7 @@ impl PidFiles {
         for entry in self.entries.values_mut().filter(|entry| entry.is_ending) {
             let Some(process) = &mut entry.process else { continue };
             let its_logs = || logs.in_use().filter(|log| is_of(&process.file.session, log));
-            if its_logs().all(is_read_to_its_end) {
+            if its_logs().all(Log::is_read_to_its_end) {
                 let last_work = its_logs().flat_map(|log| &log.actors).filter_map(|it| it.active).max();
                 (process.presence, entry.is_ending) = (death(&process.file, last_work), false);
             }

@@ -4,10 +4,11 @@ use super::{File, Session, Sharing, Table, total};
 use crate::base::paths;
 use crate::base::terminal::{cells, cut_end, cut_front, harmless, pad};
 use crate::base::time::{Date, Time};
-use crate::sys;
 use crate::view::board::rounded;
 use crate::view::labels::Labels;
-use crate::view::{CYAN, Colour, DIM, GREEN, MAGENTA, PLAIN, RED, Style, YELLOW, count, short_id, steps};
+use crate::view::{
+    CYAN, Colour, DIM, GREEN, MAGENTA, PLAIN, RED, Style, YELLOW, count, local, short_id, steps,
+};
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
@@ -51,7 +52,7 @@ impl Page {
         }
         self.heading(session, out);
         self.counts(session, out);
-        let room = self.width.saturating_sub(INDENT.len() + TITLE_COLUMN);
+        let room = self.room_in_row();
         self.row("changed", GREEN, &changed(session, room), out);
         self.row("outside", YELLOW, &outside(session, room), out);
         for line in shared(session, sharing, room) {
@@ -110,8 +111,12 @@ impl Page {
         out.push('\n');
     }
 
+    fn room_in_row(&self) -> usize {
+        self.width.saturating_sub(INDENT.len() + TITLE_COLUMN)
+    }
+
     fn row(&self, title: &str, colour: Colour, text: &str, out: &mut String) {
-        let room = self.width.saturating_sub(INDENT.len() + TITLE_COLUMN);
+        let room = self.room_in_row();
         if text.is_empty() || room == 0 {
             return;
         }
@@ -144,12 +149,6 @@ impl Page {
         let (start, end) = (local(start), local(end));
         format!("{} to {}", written(start, self.today), written(end, start.0))
     }
-}
-
-/// The local day, and the minute in it.
-fn local(at: Time) -> (i64, i64) {
-    let seconds = at.seconds() + sys::utc_offset(at);
-    (seconds.div_euclid(86_400), seconds.rem_euclid(86_400) / 60)
 }
 
 /// The totals of all files, and then those in the project, the most changed first.
